@@ -1,0 +1,69 @@
+use std::io;
+use std::net::{SocketAddr, TcpStream};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use crate::launch_file::LaunchFile;
+use crate::protocol::{Connection, Greeting, MAX_STRANGER_BYTES, Question, Reply, Request, State};
+
+const MAX_REPLY_BYTES: u64 = 512 << 20;
+
+/// Asks the app that took one particular launch file.
+pub struct Client {
+    address: SocketAddr,
+    run_id: String,
+    token: String,
+    patience: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    /// sdb accepts a forwarded connection even when nothing listens on the device.
+    #[error("the app does not answer ({0})")]
+    Silent(#[from] io::Error),
+    #[error("the app that answers was started for another run")]
+    OtherRun,
+    #[error("the app says: {0}")]
+    Failed(String),
+}
+
+impl Client {
+    /// `address` is the computer's end of the forwarded port; `patience` bounds each exchange.
+    pub fn new(address: SocketAddr, launch: &LaunchFile, patience: Duration) -> Self {
+        Self {
+            address,
+            run_id: launch.run_id.clone(),
+            token: launch.token.clone(),
+            patience,
+        }
+    }
+
+    pub fn state(&self) -> Result<State, ClientError> {
+        self.ask(Question::State)
+    }
+
+    /// The file names of the records that the app has kept.
+    pub fn record_names(&self) -> Result<Vec<String>, ClientError> {
+        self.ask(Question::RecordNames)
+    }
+
+    pub fn record(&self, name: &str) -> Result<String, ClientError> {
+        self.ask(Question::Record { name: name.into() })
+    }
+
+    fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T, ClientError> {
+        let stream = TcpStream::connect_timeout(&self.address, self.patience)?;
+        let mut connection = Connection::new(stream, self.patience)?;
+        let greeting: Greeting = connection.receive(MAX_STRANGER_BYTES)?;
+        if greeting.run_id != self.run_id {
+            return Err(ClientError::OtherRun);
+        }
+        connection.send(&Request {
+            token: self.token.clone(),
+            question,
+        })?;
+        let reply: Reply<T> = connection.receive(MAX_REPLY_BYTES)?;
+        reply.map_err(ClientError::Failed)
+    }
+}

@@ -1,0 +1,16 @@
+//! Drives the app from a computer. A retail TV offers no shell, no log and no way to pull a file,
+//! so both directions go through what every device allows: a push and a forwarded port.
+//!
+//! - [`LaunchFile`]: pushed by the computer, taken by the app when it starts.
+//! - [`Server`]: the app's read-only socket, opened only for a launch file.
+//! - [`Client`]: the computer's end of it.
+
+mod client;
+mod launch_file;
+mod protocol;
+mod server;
+
+pub use client::{Client, ClientError};
+pub use launch_file::{APP_ID, LAUNCH_FOLDER, LaunchFile, LaunchFileError, RunOrder};
+pub use protocol::State;
+pub use server::Server;

@@ -1,0 +1,86 @@
+//! One exchange per connection, each message a line of JSON: the app's [`Greeting`], the computer's
+//! [`Request`], the app's [`Reply`].
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// The most that either end reads from a peer that has not yet shown who it is.
+pub(crate) const MAX_STRANGER_BYTES: u64 = 4096;
+
+/// How far the ordered run has come.
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// No run has begun.
+    Idle,
+    /// `fraction` goes from 0 to 1.
+    Running { fraction: f64 },
+    /// The run has ended, with any status. `record` is its record as JSON.
+    Finished { record: String },
+    /// The run could not be made.
+    Refused { message: String },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Greeting {
+    pub run_id: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub token: String,
+    pub question: Question,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Question {
+    State,
+    RecordNames,
+    Record { name: String },
+}
+
+pub(crate) type Reply<T> = Result<T, String>;
+
+/// A connection whose reads share one deadline, so that a trickling peer cannot hold it open.
+pub(crate) struct Connection(BufReader<Timed>);
+
+struct Timed {
+    stream: TcpStream,
+    deadline: Instant,
+}
+
+impl Read for Timed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        self.stream.set_read_timeout(Some(left))?;
+        self.stream.read(buffer)
+    }
+}
+
+impl Connection {
+    pub fn new(stream: TcpStream, patience: Duration) -> io::Result<Self> {
+        stream.set_write_timeout(Some(patience))?;
+        let deadline = Instant::now() + patience;
+        Ok(Self(BufReader::new(Timed { stream, deadline })))
+    }
+
+    pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.0.get_mut().stream.write_all(&line)
+    }
+
+    pub fn receive<T: DeserializeOwned>(&mut self, max_bytes: u64) -> io::Result<T> {
+        let mut line = Vec::new();
+        (&mut self.0).take(max_bytes).read_until(b'\n', &mut line)?;
+        Ok(serde_json::from_slice(&line)?)
+    }
+}

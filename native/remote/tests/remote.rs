@@ -1,0 +1,142 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use gctest_remote::{Client, ClientError, LaunchFile, LaunchFileError, RunOrder, Server, State};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tempfile::{TempDir, tempdir};
+
+fn launch() -> LaunchFile {
+    LaunchFile {
+        run_id: "run-1".into(),
+        token: "secret".into(),
+        listen: ([127, 0, 0, 1], 0).into(),
+        run: None,
+    }
+}
+
+fn pushed(bytes: &[u8]) -> TempDir {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join(LaunchFile::file_name()), bytes).unwrap();
+    folder
+}
+
+fn serve() -> (Server, TempDir) {
+    let data = tempdir().unwrap();
+    let server = Server::start(&launch(), data.path().join("records")).unwrap();
+    (server, data)
+}
+
+fn client(server: &Server, launch: &LaunchFile) -> Client {
+    Client::new(server.address(), launch, Duration::from_secs(60))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+
+    #[test]
+    fn a_launch_file_carries_any_text_and_steers_one_start(text: String, name: String, value: u64) {
+        let run = RunOrder {
+            profile_text: Some(text),
+            options: [(name, value)].into(),
+            ..Default::default()
+        };
+        let launch = LaunchFile { run: Some(run), ..launch() };
+        let folder = pushed(&launch.to_bytes());
+        prop_assert_eq!(LaunchFile::take(folder.path()).unwrap(), Some(launch));
+        prop_assert_eq!(LaunchFile::take(folder.path()).unwrap(), None);
+    }
+}
+
+#[test]
+fn an_emptied_launch_file_orders_nothing() {
+    assert_eq!(LaunchFile::take(pushed(b"").path()).unwrap(), None);
+}
+
+#[test]
+fn a_bad_launch_file_is_reported_once() {
+    let folder = pushed(b"{\"token\": 1}");
+    let take = || LaunchFile::take(folder.path());
+    assert!(matches!(take(), Err(LaunchFileError::Malformed(_))));
+    assert_eq!(take().unwrap(), None);
+
+    let huge = LaunchFile::take(pushed(&vec![b' '; 17 << 20]).path());
+    assert!(matches!(huge, Err(LaunchFileError::TooLarge)));
+}
+
+#[test]
+fn the_client_sees_what_the_app_publishes() {
+    let (server, _data) = serve();
+    let client = client(&server, &launch());
+    assert_eq!(client.state().unwrap(), State::Idle);
+    let record = "{\n}".repeat(100_000);
+    for state in [
+        State::Running { fraction: 0.25 },
+        State::Finished { record },
+    ] {
+        server.publish(state.clone());
+        assert_eq!(client.state().unwrap(), state);
+    }
+}
+
+#[test]
+fn only_the_records_themselves_are_served() {
+    let (server, data) = serve();
+    let client = client(&server, &launch());
+    assert!(client.record_names().unwrap().is_empty());
+
+    let records = data.path().join("records");
+    let settings = data.path().join("settings.json");
+    fs::create_dir(&records).unwrap();
+    fs::write(&settings, "private").unwrap();
+    fs::write(records.join("a.json"), "{}").unwrap();
+    fs::write(records.join("notes.txt"), "private").unwrap();
+    std::os::unix::fs::symlink(&settings, records.join("link.json")).unwrap();
+
+    assert_eq!(client.record_names().unwrap(), ["a.json"]);
+    assert_eq!(client.record("a.json").unwrap(), "{}");
+    let absolute = settings.to_str().unwrap();
+    for name in ["notes.txt", "link.json", "../settings.json", absolute] {
+        assert!(matches!(client.record(name), Err(ClientError::Failed(_))));
+    }
+}
+
+#[test]
+fn a_wrong_token_gets_no_answer() {
+    let (server, _data) = serve();
+    for token in ["", "secre", "secret2", "SECRET"] {
+        let stranger = LaunchFile {
+            token: token.into(),
+            ..launch()
+        };
+        let answer = client(&server, &stranger).state();
+        assert!(matches!(answer, Err(ClientError::Silent(_))));
+    }
+}
+
+#[test]
+fn an_app_left_from_another_run_is_not_believed() {
+    let (server, _data) = serve();
+    let next = LaunchFile {
+        run_id: "run-2".into(),
+        ..launch()
+    };
+    let answer = client(&server, &next).state();
+    assert!(matches!(answer, Err(ClientError::OtherRun)));
+}
+
+#[test]
+fn a_peer_that_stalls_or_babbles_learns_nothing_and_is_dropped() {
+    let (server, _data) = serve();
+    for words in ["", "GET / HTTP/1.0\n"] {
+        let mut peer = BufReader::new(TcpStream::connect(server.address()).unwrap());
+        let mut heard = String::new();
+        peer.read_line(&mut heard).unwrap();
+        peer.get_mut().write_all(words.as_bytes()).unwrap();
+        peer.read_to_string(&mut heard).unwrap();
+        assert_eq!(heard, "{\"run_id\":\"run-1\"}\n");
+    }
+    assert_eq!(client(&server, &launch()).state().unwrap(), State::Idle);
+}
