@@ -1,0 +1,4 @@
+mod model;
+mod registry;
+mod table;
+mod threads;
