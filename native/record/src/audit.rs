@@ -1,0 +1,100 @@
+//! A run's figures, set against the runtime's own counters.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{EventSource, Record};
+
+const BYTES_TOLERANCE: f64 = 0.005;
+const PAUSE_TOLERANCE: f64 = 0.02;
+/// Small runs may miss by this much: the runtime's threads allocate a little of their own.
+const BYTES_SLACK: u64 = 64 << 10;
+/// The runtime starts and stops its own clock a few microseconds apart from its events.
+const SLACK_PER_PAUSE_NS: u64 = 25_000;
+
+/// Pairs of figures that must agree.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Audit {
+    /// The real size of the planned objects; of those reached, if the run stopped early.
+    pub planned_bytes: Option<u64>,
+    /// By the runtime's count, on all threads.
+    pub allocated_bytes: Option<u64>,
+    /// By `GC.CollectionCount`.
+    pub counted_collections: Option<u64>,
+    /// The length of `gc.events`.
+    pub recorded_collections: Option<u64>,
+    /// By `GC.GetTotalPauseDuration`.
+    pub runtime_pause_total_ns: Option<u64>,
+    /// Whether every pair that could be compared agreed. Null if none could.
+    pub passed: Option<bool>,
+}
+
+/// One comparison of the audit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub passed: bool,
+    /// Such as "recorded 41 of 41 collections".
+    pub text: String,
+}
+
+impl Record {
+    /// The comparisons that this record's figures allow.
+    pub fn audit_findings(&self) -> Vec<Finding> {
+        [
+            self.bytes_finding(),
+            self.collections_finding(),
+            self.pause_finding(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    fn bytes_finding(&self) -> Option<Finding> {
+        let (planned, allocated) = (self.audit.planned_bytes?, self.audit.allocated_bytes?);
+        Some(Finding {
+            passed: agrees(allocated, planned, BYTES_TOLERANCE, BYTES_SLACK),
+            text: format!(
+                "allocated {} of the planned bytes",
+                percent(allocated, planned, 3)?
+            ),
+        })
+    }
+
+    fn collections_finding(&self) -> Option<Finding> {
+        let (counted, recorded) = (
+            self.audit.counted_collections?,
+            self.audit.recorded_collections?,
+        );
+        Some(Finding {
+            passed: recorded == counted,
+            text: format!("recorded {recorded} of {counted} collections"),
+        })
+    }
+
+    fn pause_finding(&self) -> Option<Finding> {
+        // With counters alone, the total is the runtime's own figure.
+        let gc = self
+            .gc
+            .as_ref()
+            .filter(|gc| gc.source != EventSource::Counters)?;
+        let (summed, total) = (gc.pause_total_ns?, self.audit.runtime_pause_total_ns?);
+        let slack = gc.pauses()?.len() as u64 * SLACK_PER_PAUSE_NS;
+        Some(Finding {
+            passed: agrees(summed, total, PAUSE_TOLERANCE, slack),
+            text: format!(
+                "pauses sum to {} of the runtime's total",
+                percent(summed, total, 1)?
+            ),
+        })
+    }
+}
+
+fn agrees(figure: u64, truth: u64, tolerance: f64, slack: u64) -> bool {
+    figure.abs_diff(truth) <= slack.max((truth as f64 * tolerance) as u64)
+}
+
+fn percent(part: u64, whole: u64, decimals: usize) -> Option<String> {
+    (whole > 0).then(|| format!("{:.decimals$}%", part as f64 * 100.0 / whole as f64))
+}

@@ -1,0 +1,19 @@
+//! The record: all that one launch measured. Every report is a function of it.
+//!
+//! Sizes are bytes and times are nanoseconds. A figure that could not be measured is `None`, and
+//! [`Record::unavailable`] says why. A new key needs `#[serde(default)]`, so that old records load.
+
+mod audit;
+mod environment;
+mod file;
+mod gc;
+mod record;
+mod results;
+
+pub use audit::{Audit, Finding};
+pub use environment::{Environment, GcSetting, RuntimeInfo, SettingOrigin, SettingVerdict};
+pub use file::{FORMAT, LoadError, MAX_FILE_BYTES};
+pub use gc::{Collection, EventSource, Gc, Pause};
+pub use gctest_workload::{Counts, ObjectSizes, Profile};
+pub use record::{Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
+pub use results::{Check, Frames, HeapSample, Measurement, MissedFrame, ThreadResult};

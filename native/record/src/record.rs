@@ -1,0 +1,145 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Audit, Check, Environment, Frames, Gc, GcSetting, HeapSample, Measurement, ObjectSizes,
+    Profile, ThreadResult,
+};
+
+/// One launch of one scenario. Times, `gc` and `audit` cover the measured phase only.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Record {
+    pub format: u32,
+    pub scenario: String,
+    pub status: Status,
+    /// Why the status is `failed` or `out_of_memory`.
+    #[serde(default)]
+    pub error: Option<String>,
+    /// Unique to this launch. The record's file is `<id>.json`.
+    #[serde(default)]
+    pub id: String,
+    /// Local time in RFC 3339, with microseconds.
+    #[serde(default)]
+    pub started_at: String,
+    #[serde(default)]
+    pub gctest_version: String,
+    #[serde(default)]
+    pub workload: Workload,
+    #[serde(default)]
+    pub environment: Environment,
+    /// The GC settings that were asked for or inherited, and whether each took effect.
+    #[serde(default)]
+    pub settings: Vec<GcSetting>,
+    /// How much of the work was done.
+    #[serde(default)]
+    pub progress_percent: Option<u32>,
+    pub wall_ns: Option<u64>,
+    /// User and system time of all the process's threads.
+    pub cpu_ns: Option<u64>,
+    pub peak_rss_bytes: Option<u64>,
+    /// Null on the native heap, and when the measured phase was never reached.
+    pub gc: Option<Gc>,
+    #[serde(default)]
+    pub audit: Audit,
+    /// Measured on this heap before the run.
+    #[serde(default)]
+    pub object_sizes: Option<ObjectSizes>,
+    #[serde(default)]
+    pub threads: Vec<ThreadResult>,
+    /// One after each iteration of thread 0. A checkpoint holds only the latest.
+    #[serde(default)]
+    pub heap_samples: Vec<HeapSample>,
+    #[serde(default)]
+    pub frames: Option<Frames>,
+    #[serde(default)]
+    pub measurements: Vec<Measurement>,
+    /// A failed check makes the status `failed`.
+    #[serde(default)]
+    pub checks: Vec<Check>,
+    #[serde(default)]
+    pub system_events: Vec<SystemEvent>,
+    /// What a reader should know before trusting the figures, a sentence each.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    /// Why each absent figure is absent, by its path, such as `audit.runtime_pause_total_ns`.
+    #[serde(default)]
+    pub unavailable: BTreeMap<String, String>,
+}
+
+impl Record {
+    /// Why the figure at `path`, or the object that would hold it, is absent.
+    pub fn why_unavailable(&self, path: &str) -> Option<&str> {
+        let parent = || self.why_unavailable(path.rsplit_once('.')?.0);
+        self.unavailable
+            .get(path)
+            .map(String::as_str)
+            .or_else(parent)
+    }
+
+    pub fn mark_unavailable(&mut self, path: &str, reason: impl Into<String>) {
+        self.unavailable.insert(path.into(), reason.into());
+    }
+
+    /// The recorded collections; `None` where there was no event source.
+    pub fn collections(&self) -> Option<&[crate::Collection]> {
+        self.gc.as_ref()?.events.as_deref()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Completed,
+    Cancelled,
+    OutOfMemory,
+    Failed,
+    /// A checkpoint. If its process is gone, it was killed.
+    #[default]
+    Running,
+}
+
+/// The work that was asked for. Two records are comparable when this is equal.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Workload {
+    pub heap: Heap,
+    /// With the thread count that ran. Null for a scenario that uses no profile.
+    pub profile: Option<Profile>,
+    /// Every option of the scenario, with the value used.
+    pub options: BTreeMap<String, u64>,
+    pub quick: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Heap {
+    /// The .NET heap.
+    #[default]
+    Managed,
+    /// Rust's allocator: a reference with no collector, not a .NET result.
+    Native,
+}
+
+/// Something that the platform did to the app during the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct SystemEvent {
+    pub kind: SystemEventKind,
+    /// From the start of the measured phase; 0 if before it.
+    pub at_ns: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum SystemEventKind {
+    LowMemory,
+    /// The app was hidden, and may have been stopped: the run's times are not valid.
+    Paused,
+    Resumed,
+}
