@@ -1,0 +1,15 @@
+//! Gets the app onto a Tizen device without the IDE.
+//!
+//! - [`Package`]: the files of a tpk, read from a folder or from another tpk, and signed.
+//! - [`Signer`]: a key and its certificates, from a `.p12` file or made up on the spot.
+//! - [`SecurityProfile`]: the `.p12` files that Tizen Studio has on record.
+//! - [`Sdb`], [`Device`]: find a device and install on it.
+//! - [`RemoteApp`]: one start of the app there, followed to its end.
+
+mod package;
+mod sdb;
+
+pub use package::{
+    KeyFile, Package, PackageError, SecurityProfile, SecurityProfileError, Signer, SignerError,
+};
+pub use sdb::{Attached, Choice, Device, Fault, Listen, RemoteApp, Sdb};

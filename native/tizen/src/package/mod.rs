@@ -1,0 +1,187 @@
+mod security_profile;
+mod signature;
+mod signer;
+mod throwaway;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+
+use gctest_remote::APP_ID;
+use serde::Deserialize;
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+pub use security_profile::{SecurityProfile, SecurityProfileError};
+use signature::Role;
+pub use signer::{KeyFile, Signer, SignerError};
+
+const MANIFEST: &str = "tizen-manifest.xml";
+const PROFILES: &str = "res/profile.xml";
+const AUTHOR_SIGNATURE: &str = "author-signature.xml";
+const MAX_BYTES: u64 = 256 << 20;
+
+/// Contents by path inside the package.
+type Files = BTreeMap<String, Vec<u8>>;
+
+/// The app's files, with or without signatures.
+pub struct Package {
+    files: Files,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot use {} as the app's package: {cause}", path.display())]
+pub struct PackageError {
+    path: PathBuf,
+    cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error("it is not a tpk, or it is damaged ({0})")]
+    NotZip(#[from] zip::result::ZipError),
+    #[error("it holds more than {} MiB", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("it has no {0}")]
+    Lacks(&'static str),
+    #[error("its {MANIFEST} is malformed ({0})")]
+    Manifest(#[from] quick_xml::DeError),
+    #[error("it holds the app {0:?}, not {APP_ID}")]
+    OtherApp(String),
+    #[error("it holds {0}, which would hide the device's own assembly; remove that file")]
+    PlatformAssembly(String),
+}
+
+#[derive(Deserialize)]
+struct Manifest {
+    #[serde(rename = "@package")]
+    package: String,
+}
+
+impl Package {
+    /// Reads a tpk, or a folder laid out as one.
+    pub fn open(path: &Path) -> Result<Self, PackageError> {
+        let files = if path.is_dir() {
+            read_folder(path)
+        } else {
+            read_zip(path)
+        };
+        files.and_then(Self::check).map_err(|cause| PackageError {
+            path: path.into(),
+            cause,
+        })
+    }
+
+    fn check(files: Files) -> Result<Self, Cause> {
+        let manifest = files.get(MANIFEST).ok_or(Cause::Lacks(MANIFEST))?;
+        let manifest: Manifest = quick_xml::de::from_str(&encoding_rs::UTF_8.decode(manifest).0)?;
+        if manifest.package != APP_ID {
+            return Err(Cause::OtherApp(manifest.package));
+        }
+        if let Some(name) = files.keys().find(|name| name.starts_with("bin/Tizen.")) {
+            return Err(Cause::PlatformAssembly(name.clone()));
+        }
+        let package = Self { files };
+        for required in ["bin/TizenGCTest.dll", PROFILES] {
+            package.files.get(required).ok_or(Cause::Lacks(required))?;
+        }
+        if package.cpus().is_empty() {
+            return Err(Cause::Lacks("lib/CPU/libgctest.so"));
+        }
+        Ok(package)
+    }
+
+    /// The CPUs that it has a library for, as .NET names them.
+    pub fn cpus(&self) -> Vec<&str> {
+        self.files
+            .keys()
+            .filter_map(|name| name.strip_prefix("lib/")?.strip_suffix("/libgctest.so"))
+            .collect()
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.files.contains_key(AUTHOR_SIGNATURE)
+    }
+
+    /// Replaces the packed profiles, which voids any signatures.
+    pub fn set_profiles(&mut self, xml: Vec<u8>) {
+        self.files.retain(|name, _| !is_signature(name));
+        self.files.insert(PROFILES.into(), xml);
+    }
+
+    /// Replaces any signatures. Distributors sign the author's signature too, but not each other's.
+    pub fn sign(&mut self, author: &Signer, distributors: &[Signer]) {
+        self.files.retain(|name, _| !is_signature(name));
+        let signature = signature::document(&self.files, author, Role::Author);
+        self.files.insert(AUTHOR_SIGNATURE.into(), signature);
+        let signatures: Files = (1..)
+            .zip(distributors)
+            .map(|(number, signer)| {
+                let signature = signature::document(&self.files, signer, Role::Distributor);
+                (format!("signature{number}.xml"), signature)
+            })
+            .collect();
+        self.files.extend(signatures);
+    }
+
+    /// Writes the tpk whole or not at all, so `path` may be the file that it was read from.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, bytes) in &self.files {
+            zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o755))?;
+            zip.write_all(bytes)?;
+        }
+        let mut draft = tempfile::Builder::new()
+            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(path))?;
+        draft.write_all(zip.finish()?.get_ref())?;
+        draft.persist(path)?;
+        Ok(())
+    }
+}
+
+fn is_signature(name: &str) -> bool {
+    let number = || name.strip_prefix("signature")?.strip_suffix(".xml");
+    name == AUTHOR_SIGNATURE || number().is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
+fn read_folder(folder: &Path) -> Result<Files, Cause> {
+    // Before the walk, since the wrong folder may be huge.
+    if !folder.join(MANIFEST).is_file() {
+        return Err(Cause::Lacks(MANIFEST));
+    }
+    let (mut files, mut room) = (Files::new(), MAX_BYTES);
+    for entry in walkdir::WalkDir::new(folder).follow_links(true) {
+        let entry = entry.map_err(io::Error::from)?;
+        if let (true, Ok(name)) = (
+            entry.file_type().is_file(),
+            entry.path().strip_prefix(folder),
+        ) {
+            let bytes = read_within(File::open(entry.path())?, &mut room)?;
+            files.insert(name.to_string_lossy().into(), bytes);
+        }
+    }
+    Ok(files)
+}
+
+fn read_zip(path: &Path) -> Result<Files, Cause> {
+    let mut zip = ZipArchive::new(File::open(path)?)?;
+    let (mut files, mut room) = (Files::new(), MAX_BYTES);
+    for index in 0..zip.len() {
+        let entry = zip.by_index(index)?;
+        if !entry.is_dir() {
+            files.insert(entry.name()?.into(), read_within(entry, &mut room)?);
+        }
+    }
+    Ok(files)
+}
+
+fn read_within(source: impl Read, room: &mut u64) -> Result<Vec<u8>, Cause> {
+    let mut bytes = Vec::new();
+    let length = source.take(*room + 1).read_to_end(&mut bytes)?;
+    *room = room.checked_sub(length as u64).ok_or(Cause::TooLarge)?;
+    Ok(bytes)
+}

@@ -1,0 +1,155 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use gctest_remote::{APP_ID, LAUNCH_FOLDER};
+
+use super::{Attached, Fault, Sdb};
+
+/// An app that was told to die takes a moment, and a launch meanwhile would only wake it.
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
+
+/// A device that has answered, and the commands that its kind understands.
+pub struct Device {
+    pub(super) sdb: Sdb,
+    pub(super) serial: String,
+    capabilities: BTreeMap<String, String>,
+}
+
+impl Device {
+    pub fn connect(sdb: &Sdb, attached: &Attached) -> Result<Self, Fault> {
+        attached.check_ready()?;
+        let mut device = Self {
+            sdb: sdb.clone(),
+            serial: attached.serial.clone(),
+            capabilities: BTreeMap::new(),
+        };
+        let output = device.call(&["capability"])?;
+        device.capabilities = output
+            .lines()
+            .filter_map(|line| line.split_once(':'))
+            .map(|(key, value)| (key.trim().into(), value.trim().into()))
+            .collect();
+        if device.version().is_empty() {
+            return Err(device.explain("read the device's capabilities", &output));
+        }
+        Ok(device)
+    }
+
+    fn capability(&self, key: &str) -> &str {
+        self.capabilities.get(key).map_or("", String::as_str)
+    }
+
+    pub fn version(&self) -> &str {
+        self.capability("platform_version")
+    }
+
+    /// `tv`, `wearable`, `mobile` or `common`.
+    pub fn kind(&self) -> &str {
+        self.capability("profile_name")
+    }
+
+    /// The CPU that apps see, as .NET names it. A 64-bit ARM kernel often carries 32-bit apps.
+    pub fn cpu(&self) -> &str {
+        match (self.capability("cpu_arch"), self.capability("architecture")) {
+            ("x86_64", _) => "x64",
+            ("armv7", _) | ("aarch64" | "armv8", "32") => "arm",
+            ("aarch64" | "armv8", _) => "arm64",
+            (other, _) => other,
+        }
+    }
+
+    pub(super) fn is_emulator(&self) -> bool {
+        matches!(self.cpu(), "x86" | "x64")
+    }
+
+    /// Samsung's TVs and their emulators have no shell, only a few commands behind `shell 0`.
+    pub(super) fn is_locked_down(&self) -> bool {
+        self.capability("secure_protocol") == "enabled"
+    }
+
+    pub fn check_version(&self) -> Result<(), Fault> {
+        let retail_tv = self.is_locked_down() && !self.is_emulator();
+        let oldest = if retail_tv { [6, 0] } else { [5, 5] };
+        let mut numbers = self.version().split('.').map(str::parse::<u32>);
+        match (numbers.next(), numbers.next().unwrap_or(Ok(0))) {
+            (Some(Ok(major)), Ok(minor)) if [major, minor] < oldest => {
+                Err(Fault::TooOld(self.version().into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn call(&self, arguments: &[&str]) -> Result<String, Fault> {
+        self.call_within(arguments, self.sdb.patience)
+    }
+
+    pub(super) fn call_within(
+        &self,
+        arguments: &[&str],
+        patience: Duration,
+    ) -> Result<String, Fault> {
+        self.sdb
+            .call(&[&["-s", &self.serial], arguments].concat(), patience)
+    }
+
+    /// Asks the device itself, since sdb goes on listing one whose network has failed.
+    pub(super) fn is_reachable(&self) -> bool {
+        let output = self.call(&["capability"]);
+        output.is_ok_and(|output| output.contains("platform_version"))
+    }
+
+    /// The fault behind an output that showed no success.
+    pub(super) fn explain(&self, task: &'static str, output: &str) -> Fault {
+        if self.capabilities.contains_key("platform_version") && !self.is_reachable() {
+            return Fault::DeviceLost;
+        }
+        Fault::unexpected(task, output)
+    }
+
+    /// Returns the file's path on the device.
+    pub(super) fn push(
+        &self,
+        file: &Path,
+        name: &str,
+        patience: Duration,
+    ) -> Result<String, Fault> {
+        let remote = format!("{LAUNCH_FOLDER}/{name}");
+        let output = self.call_within(&["push", &file.to_string_lossy(), &remote], patience)?;
+        if !output.contains("1 file(s) pushed") {
+            return Err(self.explain("push a file", &output));
+        }
+        Ok(remote)
+    }
+
+    pub(super) fn launch_app(&self) -> Result<(), Fault> {
+        let output = self.call(if self.is_locked_down() {
+            &["shell", "0", "execute", APP_ID]
+        } else {
+            // -e starts a new process, where -s would take one from the preloaded pool.
+            &["shell", "app_launcher", "-e", APP_ID]
+        })?;
+        if output.contains("successfully launched") {
+            Ok(())
+        } else if output.contains("is not ava") {
+            // Some versions go on with "ilable", others with "ible".
+            Err(Fault::NotInstalled)
+        } else {
+            Err(self.explain("launch the app", &output))
+        }
+    }
+
+    pub(super) fn kill_app(&self) -> Result<(), Fault> {
+        let output = self.call(if self.is_locked_down() {
+            &["shell", "0", "kill", APP_ID]
+        } else {
+            &["shell", "app_launcher", "-k", APP_ID]
+        })?;
+        let killed = ["Kill appId", "Terminate appId", "is Terminated"];
+        if killed.iter().any(|words| output.contains(words)) {
+            thread::sleep(TIME_TO_DIE);
+        }
+        Ok(())
+    }
+}

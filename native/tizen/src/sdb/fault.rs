@@ -1,0 +1,109 @@
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// What went wrong on the way to a device, then what to do about it.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(
+        "cannot start {}: {}\n  sdb comes with the Tizen SDK, usually as ~/tizen-studio/tools/sdb; \
+         put it on PATH or name it with --sdb",
+        .0.display(), .1
+    )]
+    NoSdb(PathBuf, io::Error),
+    #[error(
+        "`sdb {}` did not end within {} s\n  run `sdb kill-server` and connect again, \
+         or allow more time with --timeout",
+        .0, .1.as_secs()
+    )]
+    SdbHung(String, Duration),
+    #[error(
+        "no device is connected\n  start an emulator, or turn on the device's developer mode \
+         and run `sdb connect ADDRESS`"
+    )]
+    NoDevice,
+    #[error("no connected device is called {0:?}\n  choose from {1}")]
+    NoSuchDevice(String, String),
+    #[error("several devices are connected: {0}\n  choose one with --device SERIAL, or pass --all")]
+    SeveralDevices(String),
+    #[error(
+        "the device is {0}\n  wake it, then run `sdb disconnect` and `sdb connect ADDRESS`, \
+         or plug it in again"
+    )]
+    Offline(String),
+    #[error(
+        "the device has not authorised this computer\n  unlock it and accept the debugging request \
+         on its screen"
+    )]
+    Unauthorised,
+    #[error(
+        "Tizen {0} is too old to load gctest's library\n  use a TV with Tizen 6.0 (2021) or later, \
+         or another device with 5.5 or later"
+    )]
+    TooOld(String),
+    #[error(
+        "the package has no library for this device's CPU, {0}, only for {1}\n  \
+         use a released tpk, which has arm, arm64, x86 and x64"
+    )]
+    NoLibrary(String, String),
+    #[error(
+        "the device refused the package's certificate ({said})\n  {cure}, \
+         with --security-profile or --author and --distributor"
+    )]
+    CertificateRefused { said: String, cure: String },
+    #[error(
+        "the device finds a certificate expired or not yet valid ({0})\n  check the device's clock, \
+         then renew the certificate in Tizen's Certificate Manager"
+    )]
+    CertificateLapsed(String),
+    #[error(
+        "the device has this app from another author\n  sign with that author's certificate, or remove \
+         the app and the records that it has kept: {0}"
+    )]
+    OtherAuthor(String),
+    #[error("the device refused the package ({said})\n  {cure}")]
+    InstallRefused { said: String, cure: &'static str },
+    #[error("the app is not installed\n  run `gctest device install`")]
+    NotInstalled,
+    #[error(
+        "the app started, but did not answer within {} s\n  if its screen shows an error, such as a \
+         library that cannot be loaded, that is the cause\n  if it runs normally, this firmware's sdb \
+         may not reach loopback: try --listen all",
+        .0.as_secs()
+    )]
+    NeverAnswered(Duration),
+    #[error("the app refused the run: {0}")]
+    Refused(String),
+    #[error(
+        "the device was lost\n  check its power and network, and connect it again; \
+         `gctest device fetch` then gets what the app recorded"
+    )]
+    DeviceLost,
+    #[error(
+        "the app was killed or closed before it had finished\n  a device short of memory does that, \
+         so try a smaller profile; `gctest device fetch` gets the run's last checkpoint"
+    )]
+    AppKilled,
+    #[error(
+        "the app has been frozen for {} s\n  keep the screen on and the app in front, \
+         or allow more time with --timeout",
+        .0.as_secs()
+    )]
+    AppFrozen(Duration),
+    #[error("interrupted")]
+    Interrupted,
+    #[error("sdb could not {task}: {said}\n  check that this is a Tizen device in developer mode")]
+    Unexpected { task: &'static str, said: String },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Fault {
+    pub(super) fn unexpected(task: &'static str, output: &str) -> Self {
+        let last_line = output.lines().map(str::trim).rfind(|line| !line.is_empty());
+        let said = last_line.map_or("it printed nothing".into(), |line| {
+            format!("it said {line:?}")
+        });
+        Self::Unexpected { task, said }
+    }
+}

@@ -1,0 +1,71 @@
+//! sdb exits 0 after most failures and can wait forever, so every call here has a deadline and is
+//! judged by what it printed. Nothing that a user typed is ever an argument of `sdb shell`.
+
+mod device;
+mod fault;
+mod install;
+mod listing;
+mod remote_app;
+
+use std::io::{self, Read, Seek};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub use device::Device;
+pub use fault::Fault;
+pub use listing::{Attached, Choice};
+pub use remote_app::{Listen, RemoteApp};
+
+/// The Smart Development Bridge, Tizen's command for talking to devices.
+#[derive(Clone)]
+pub struct Sdb {
+    program: PathBuf,
+    patience: Duration,
+}
+
+impl Sdb {
+    pub const USUAL_PATIENCE: Duration = Duration::from_secs(30);
+
+    /// `program` defaults to the `sdb` on PATH. `patience` is how long a device may stay silent.
+    pub fn new(program: Option<PathBuf>, patience: Duration) -> Self {
+        let program = program.unwrap_or_else(|| "sdb".into());
+        Self { program, patience }
+    }
+
+    pub fn attached(&self) -> Result<Vec<Attached>, Fault> {
+        let output = self.call(&["devices"], self.patience)?;
+        listing::parse(&output).ok_or_else(|| Fault::unexpected("list the devices", &output))
+    }
+
+    /// Returns stdout and stderr together.
+    fn call(&self, arguments: &[&str], patience: Duration) -> Result<String, Fault> {
+        // Not a pipe: the server that sdb starts on first use would hold it open.
+        let mut output = tempfile::tempfile()?;
+        let mut child = Command::new(&self.program)
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output.try_clone()?)
+            .spawn()
+            .map_err(|error| Fault::NoSdb(self.program.clone(), error))?;
+        let start = Instant::now();
+        while child.try_wait()?.is_none() {
+            if start.elapsed() > patience {
+                child.kill()?;
+                child.wait()?;
+                return Err(Fault::SdbHung(arguments.join(" "), patience));
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        Ok(text_of(&mut output)?)
+    }
+}
+
+fn text_of(file: &mut (impl Read + Seek)) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
