@@ -60,6 +60,9 @@ pub struct Collection {
     /// The size of all generations when it ended, free gaps included.
     #[serde(default)]
     pub heap_after_bytes: Option<u64>,
+    /// What each heap may allocate before the next collection.
+    #[serde(default)]
+    pub gen0_budget_bytes: Option<u64>,
 }
 
 impl Collection {
