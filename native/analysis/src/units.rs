@@ -1,0 +1,151 @@
+//! One formatter for each kind of quantity, to three significant figures.
+
+use serde::Serialize;
+
+const TIME_SCALES: [(f64, &str); 4] = [(1.0, "ns"), (1e3, "µs"), (1e6, "ms"), (1e9, "s")];
+const BYTE_SCALES: [(f64, &str); 5] = [
+    (1.0, "B"),
+    ((1u64 << 10) as f64, "KiB"),
+    ((1u64 << 20) as f64, "MiB"),
+    ((1u64 << 30) as f64, "GiB"),
+    ((1u64 << 40) as f64, "TiB"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    Ns,
+    NsPerOp,
+    Bytes,
+    Count,
+    /// A ratio, or a unit that this version does not know.
+    Number,
+}
+
+impl Unit {
+    /// From a measurement's `unit`.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "ns" => Self::Ns,
+            "ns_per_op" => Self::NsPerOp,
+            "bytes" => Self::Bytes,
+            "count" => Self::Count,
+            _ => Self::Number,
+        }
+    }
+
+    /// The divisor and the symbol that suit a value of this size.
+    pub fn scale(self, value: f64) -> (f64, &'static str) {
+        let scales: &[_] = match self {
+            Self::Ns | Self::NsPerOp => &TIME_SCALES,
+            Self::Bytes => &BYTE_SCALES,
+            Self::Count | Self::Number => &[(1.0, "")],
+        };
+        // 999.6 µs rounds to 1.00 ms, not to 1000 µs.
+        let fitting = scales
+            .iter()
+            .rfind(|(size, _)| value.abs() >= size * 0.9995);
+        *fitting.unwrap_or(&scales[0])
+    }
+
+    pub fn format(self, value: f64) -> String {
+        let (size, symbol) = self.scale(value);
+        let exact = size == 1.0 && value.fract() == 0.0;
+        let number = if exact {
+            format!("{value}")
+        } else {
+            significant(value / size)
+        };
+        match self {
+            Self::Count if exact && value >= 0.0 => count(value as u64),
+            Self::Count | Self::Number => number,
+            Self::NsPerOp => format!("{number} {symbol}/op"),
+            Self::Ns | Self::Bytes => format!("{number} {symbol}"),
+        }
+    }
+}
+
+/// Such as `1.31 ms`.
+pub fn nanos(nanoseconds: u64) -> String {
+    Unit::Ns.format(nanoseconds as f64)
+}
+
+/// Such as `18.2 MiB`.
+pub fn bytes(bytes: u64) -> String {
+    Unit::Bytes.format(bytes as f64)
+}
+
+/// Such as `1,600,000`.
+pub fn count(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", self::count(count / 1000), count % 1000),
+    }
+}
+
+/// Such as `1 thread` or `2 threads`.
+pub fn counted(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", count(number as u64))
+}
+
+/// A share of 1, such as `65.2%`.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+fn significant(value: f64) -> String {
+    let decimals = match value.abs() {
+        99.95.. => 0,
+        9.995.. => 1,
+        0.9995.. => 2,
+        _ => 3,
+    };
+    format!("{value:.decimals$}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_three_figures_across_every_boundary() {
+        let times = [
+            0,
+            999,
+            1_000,
+            9_996,
+            412_300,
+            999_600,
+            18_240_000,
+            3_600_000_000_000,
+        ];
+        let expected = [
+            "0 ns", "999 ns", "1.00 µs", "10.0 µs", "412 µs", "1.00 ms", "18.2 ms", "3600 s",
+        ];
+        assert_eq!(times.map(nanos), expected);
+        assert_eq!(
+            [1023, 1024, 200_000_000].map(bytes),
+            ["1023 B", "1.00 KiB", "191 MiB"]
+        );
+        assert_eq!(Unit::NsPerOp.format(2.345678), "2.35 ns/op");
+        assert_eq!(Unit::Ns.format(-2.5e6), "-2.50 ms");
+    }
+
+    #[test]
+    fn counts_are_exact() {
+        assert_eq!(
+            [7, 1_000, 1_600_050].map(count),
+            ["7", "1,000", "1,600,050"]
+        );
+        assert_eq!([-3.0, 2.5].map(|n| Unit::Count.format(n)), ["-3", "2.50"]);
+        assert_eq!(
+            [counted(1, "launch"), counted(2, "launch")],
+            ["1 launch", "2 launches"]
+        );
+    }
+}

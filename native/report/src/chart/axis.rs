@@ -1,0 +1,95 @@
+//! Scales with round ticks.
+
+use gctest_analysis::units::Unit;
+
+use super::{Axis, Tick};
+
+/// An axis, and the mapping from values to positions on it.
+pub(super) struct Scale {
+    pub axis: Axis,
+    low: f64,
+    high: f64,
+    logarithmic: bool,
+}
+
+impl Scale {
+    /// From 0 to a round number at or above `largest`, in a unit that suits it.
+    pub fn from_zero(name: &str, unit: Unit, largest: f64, most_ticks: usize) -> Self {
+        let (size, symbol) = unit.scale(largest);
+        let top = if largest > 0.0 { largest / size } else { 1.0 };
+        let step = round_step(top, most_ticks);
+        let step = if size == 1.0 && unit != Unit::Number {
+            step.max(1.0)
+        } else {
+            step
+        };
+        let steps = (top / step).ceil();
+        let decimals = (-step.log10().floor()).max(0.0) as usize;
+        let label = if symbol.is_empty() {
+            name.into()
+        } else {
+            format!("{name} ({symbol})")
+        };
+        let ticks = (0..=steps as u32).map(|tick| f64::from(tick) * step);
+        Self::new(label, 0.0, steps * step * size, false)
+            .with_ticks(ticks.map(|tick| (tick * size, format!("{tick:.decimals$}"))))
+    }
+
+    /// A slot for each whole number from `first`.
+    pub fn numbered(name: &str, first: usize, count: usize, most_ticks: usize) -> Self {
+        let step = round_step(count as f64, most_ticks).max(1.0) as usize;
+        let numbers = first..first + count;
+        let ticks = numbers.clone().filter(|number| number % step == 0);
+        Self::new(
+            name.into(),
+            first as f64 - 0.5,
+            numbers.end as f64 - 0.5,
+            false,
+        )
+        .with_ticks(ticks.map(|number| (number as f64, number.to_string())))
+    }
+
+    pub fn position(&self, value: f64) -> f64 {
+        let warp = |value: f64| {
+            if self.logarithmic {
+                value.log10()
+            } else {
+                value
+            }
+        };
+        ((warp(value) - warp(self.low)) / (warp(self.high) - warp(self.low))).clamp(0.0, 1.0)
+    }
+
+    fn new(label: String, low: f64, high: f64, logarithmic: bool) -> Self {
+        Self {
+            axis: Axis {
+                label,
+                ticks: Vec::new(),
+            },
+            low,
+            high,
+            logarithmic,
+        }
+    }
+
+    fn with_ticks(mut self, ticks: impl Iterator<Item = (f64, String)>) -> Self {
+        self.axis.ticks = ticks
+            .map(|(value, label)| Tick {
+                position: self.position(value),
+                label,
+            })
+            .collect();
+        self
+    }
+}
+
+/// The smallest of 1, 2 or 5 times a power of ten that covers `span` with at most this many ticks.
+fn round_step(span: f64, most_ticks: usize) -> f64 {
+    let least = span / (most_ticks.max(3) - 1) as f64;
+    let power = 10f64.powf(least.log10().floor());
+    let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * power);
+    steps
+        .into_iter()
+        .find(|&step| step >= least)
+        .unwrap_or(10.0 * power)
+}

@@ -1,0 +1,71 @@
+//! What a report says, apart from how it is rendered.
+
+/// A report: the answer in a sentence, then the evidence.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub(crate) title: String,
+    pub(crate) answer: String,
+    pub(crate) blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Block {
+    Warnings(Vec<String>),
+    /// Labelled values. An empty label continues the line above.
+    Facts(Vec<(String, String)>),
+    Table(Table),
+    Note(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    /// How many leading columns hold words. The rest hold numbers, and align right.
+    pub word_columns: usize,
+}
+
+impl Table {
+    pub fn new<Name: ToString>(
+        header: impl IntoIterator<Item = Name>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Self {
+            header: header.into_iter().map(|name| name.to_string()).collect(),
+            rows: rows.into_iter().collect(),
+            word_columns: 1,
+        }
+    }
+}
+
+impl Document {
+    pub(crate) fn new(title: String, answer: String) -> Self {
+        Self {
+            title,
+            answer,
+            blocks: Vec::new(),
+        }
+    }
+
+    pub(crate) fn warnings(&mut self, warnings: Vec<String>) {
+        if !warnings.is_empty() {
+            self.blocks.push(Block::Warnings(warnings));
+        }
+    }
+
+    pub(crate) fn facts(&mut self, facts: Vec<(String, String)>) {
+        if !facts.is_empty() {
+            self.blocks.push(Block::Facts(facts));
+        }
+    }
+
+    pub(crate) fn table(&mut self, table: Table) {
+        if !table.rows.is_empty() {
+            self.blocks.push(Block::Table(table));
+        }
+    }
+
+    pub(crate) fn note(&mut self, note: impl Into<String>) {
+        self.blocks.push(Block::Note(note.into()));
+    }
+}

@@ -1,0 +1,229 @@
+//! One record's figures in words, shared by every view.
+
+use gctest_analysis::units::{self, Unit, counted};
+use gctest_analysis::{Percentile, Sample, metric};
+use gctest_record::{Collection, Heap, Record, Status};
+
+/// What was run, such as `trees: profile default, 2 threads, 10 iterations`.
+pub(crate) fn workload(record: &Record) -> String {
+    let mut parts = Vec::new();
+    if let Some(profile) = &record.workload.profile {
+        parts.push(format!("profile {}", profile.name));
+        parts.push(counted(
+            profile.worker_count(record.environment.cpus) as usize,
+            "thread",
+        ));
+        parts.push(counted(profile.iterations as usize, "iteration"));
+    }
+    parts.extend(
+        record
+            .workload
+            .options
+            .iter()
+            .map(|(name, value)| format!("{name} {value}")),
+    );
+    parts.extend(record.workload.quick.then(|| "quick".into()));
+    parts.extend(is_native(record).then(|| "native heap (reference)".into()));
+    if parts.is_empty() {
+        record.scenario.clone()
+    } else {
+        format!("{}: {}", record.scenario, parts.join(", "))
+    }
+}
+
+pub(crate) fn is_native(record: &Record) -> bool {
+    record.workload.heap == Heap::Native
+}
+
+pub(crate) fn runtime(record: &Record) -> Option<String> {
+    if is_native(record) {
+        return Some("none: Rust's allocator, a reference and not a .NET result".into());
+    }
+    let runtime = record.environment.runtime.as_ref()?;
+    let flavour = if runtime.server_gc {
+        "server"
+    } else {
+        "workstation"
+    };
+    Some(format!(
+        "{}, {flavour} GC, latency mode {}",
+        runtime.description, runtime.latency_mode
+    ))
+}
+
+/// `absent`, with the record's reason.
+pub(crate) fn absent(record: &Record, path: &str) -> String {
+    record
+        .why_unavailable(path)
+        .map_or("absent".into(), |reason| format!("absent: {reason}"))
+}
+
+/// How the launch ended, and its main result, in a sentence or two.
+pub fn outcome(record: &Record) -> String {
+    let progress = record
+        .progress_percent
+        .map_or(String::new(), |percent| format!(" at {percent}%"));
+    let after = record
+        .wall_ns
+        .map_or(String::new(), |ns| format!(" after {}", units::nanos(ns)));
+    let cause = record.error.as_ref().map_or(String::new(), |error| {
+        format!(": {}", error.trim_end_matches('.'))
+    });
+    match record.status {
+        Status::Completed => completed(record),
+        Status::Cancelled => format!("Cancelled{progress}{after}; the figures cover that part."),
+        Status::OutOfMemory => format!("Ran out of memory{progress}{after}{cause}."),
+        Status::Failed => format!("FAILED{progress}{after}{cause}."),
+        Status::Running => {
+            let resident = record
+                .heap_samples
+                .last()
+                .and_then(|sample| sample.resident_bytes)
+                .or(record.peak_rss_bytes);
+            let holding = resident.map_or(String::new(), |bytes| {
+                format!(", holding {}", units::bytes(bytes))
+            });
+            format!(
+                "Never finished: killed, or still running. It was last seen{progress}{after}{holding}{cause}."
+            )
+        }
+    }
+}
+
+fn completed(record: &Record) -> String {
+    let opening = match (&record.frames, record.wall_ns) {
+        (Some(frames), _) => format!(
+            "Missed {} of {}",
+            units::count(frames.missed.len() as u64),
+            counted(frames.count as usize, "frame")
+        ),
+        (None, Some(ns)) => format!("Completed in {}", units::nanos(ns)),
+        (None, None) => "Completed".into(),
+    };
+    let longest = pauses(record).map_or(String::new(), |pauses| {
+        format!(
+            ", and the longest pause was {}",
+            Unit::Ns.format(pauses.max())
+        )
+    });
+    match (metric::collection_count(record), paused_share(record)) {
+        (Some(0), _) => format!("{opening}, with no collection."),
+        (_, Some(share)) => format!(
+            "{opening}; the collector paused it for {} of the time{longest}.",
+            units::percent(share)
+        ),
+        _ => format!("{opening}{longest}."),
+    }
+}
+
+pub(crate) fn pauses(record: &Record) -> Option<Sample> {
+    metric::pause_lengths(record.collections()?)
+}
+
+fn paused_share(record: &Record) -> Option<f64> {
+    Some(metric::pause_total_ns(record)? as f64 / record.wall_ns.filter(|&ns| ns > 0)? as f64)
+}
+
+pub(crate) fn paused(record: &Record) -> Option<String> {
+    let total = units::nanos(metric::pause_total_ns(record)?);
+    Some(paused_share(record).map_or(total.clone(), |share| {
+        format!("{total} ({})", units::percent(share))
+    }))
+}
+
+pub(crate) fn throughput(record: &Record) -> Option<String> {
+    let seconds = record.wall_ns.filter(|&ns| ns > 0)? as f64 / 1e9;
+    Some(format!(
+        "{}/s",
+        Unit::Bytes.format((record.audit.allocated_bytes? as f64 / seconds).round())
+    ))
+}
+
+/// Whether the audit passed; `None` if the record has no pair of figures to compare.
+pub fn audit_verdict(record: &Record) -> Option<bool> {
+    record
+        .audit_findings()
+        .iter()
+        .map(|finding| finding.passed)
+        .reduce(|all, passed| all && passed)
+}
+
+pub(crate) fn checks(record: &Record) -> Option<String> {
+    let (all, failed) = (
+        record.checks.len(),
+        record.checks.iter().filter(|check| !check.passed()).count(),
+    );
+    match (all, failed) {
+        (0, _) => None,
+        (_, 0) => Some(format!("{all} of {all} passed")),
+        _ => Some(format!("{failed} of {all} FAILED")),
+    }
+}
+
+/// Short labels and values for a small screen, most telling first. Absent figures are left out.
+pub fn headline(record: &Record) -> Vec<(&'static str, String)> {
+    let pauses = pauses(record);
+    let pause = |percentile| {
+        pauses
+            .as_ref()
+            .map(|pauses| Unit::Ns.format(pauses.percentile(percentile)))
+    };
+    let frames = record.frames.as_ref();
+    [
+        (
+            "Heap",
+            is_native(record).then(|| "native (reference)".into()),
+        ),
+        (
+            "Missed frames",
+            frames.map(|frames| format!("{} of {}", frames.missed.len(), frames.count)),
+        ),
+        ("Time", record.wall_ns.map(units::nanos)),
+        ("Paused", paused(record)),
+        ("Longest pause", pause(Percentile::MAX)),
+        (
+            "Collections",
+            metric::collection_count(record).map(units::count),
+        ),
+        ("Peak memory", record.peak_rss_bytes.map(units::bytes)),
+        ("Checks", checks(record)),
+        (
+            "Audit",
+            audit_verdict(record).map(|passed| if passed { "passed" } else { "FAILED" }.into()),
+        ),
+        (
+            "Throughput",
+            throughput(record).filter(|_| !record.threads.is_empty()),
+        ),
+        ("Median pause", pause(Percentile::P50)),
+    ]
+    .into_iter()
+    .filter_map(|(label, value)| Some((label, value?)))
+    .collect()
+}
+
+/// Each measurement's name and median.
+pub fn measurement_medians(record: &Record) -> Vec<(&str, String)> {
+    let medians = record.measurements.iter().map(|measurement| {
+        let median = Sample::new(measurement.samples.iter().copied())
+            .map(|sample| sample.percentile(Percentile::P50));
+        let text = median.map_or("no samples".into(), |median| {
+            Unit::named(&measurement.unit).format(median)
+        });
+        (measurement.name.as_str(), text)
+    });
+    medians.collect()
+}
+
+/// Such as `gen0` or `gen2 background`.
+pub(crate) fn kind(collection: &Collection) -> String {
+    format!(
+        "gen{}{}",
+        collection.generation,
+        if collection.background {
+            " background"
+        } else {
+            ""
+        }
+    )
+}

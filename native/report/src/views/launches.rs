@@ -1,0 +1,116 @@
+//! Several launches of one configuration.
+
+use gctest_analysis::units::{self, Unit, counted};
+use gctest_analysis::{Launch, Launches, metric};
+use gctest_record::Record;
+
+use super::{NO_VALUE, interval, metric_label, record};
+use crate::document::{Document, Table};
+use crate::figures;
+
+/// Medians with intervals, for each scenario among the records.
+pub fn launches_summary(records: &[Record]) -> String {
+    let mut scenarios: Vec<&str> = Vec::new();
+    for record in records {
+        if !scenarios.contains(&record.scenario.as_str()) {
+            scenarios.push(&record.scenario);
+        }
+    }
+    let summaries = scenarios.into_iter().map(|scenario| {
+        let own: Vec<_> = records
+            .iter()
+            .filter(|record| record.scenario == scenario)
+            .collect();
+        if let [only] = own[..] {
+            return record::summary(only);
+        }
+        let named = (1..).zip(&own).map(|(number, &record)| Launch {
+            name: format!("launch {number}"),
+            record: record.clone(),
+        });
+        let launches = Launches::new(figures::workload(own[0]), named);
+        let mut document = opening(&launches);
+        evidence(&mut document, &launches);
+        document.to_text()
+    });
+    summaries.collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn opening(launches: &Launches) -> Document {
+    let all = launches.counted.len() + launches.left_out.len();
+    let medians = [
+        metric::MISSED_FRAMES,
+        metric::WALL,
+        metric::PAUSE_MAX,
+        metric::PEAK_RSS,
+    ]
+    .into_iter()
+    .filter_map(|name| {
+        let metric = launches.metric(name)?;
+        Some(format!(
+            "{} {}",
+            metric_label(name),
+            metric.unit.format(metric.sample.median())
+        ))
+    });
+    let medians = medians.collect::<Vec<_>>().join(", ");
+    let mut answer = format!(
+        "{} of {} completed",
+        launches.counted.len(),
+        counted(all, "launch")
+    );
+    if !medians.is_empty() {
+        answer += &format!(", with these medians: {medians}");
+    }
+    let mut document = Document::new(launches.label.clone(), answer + ".");
+    document.warnings(launches.warnings());
+    document
+}
+
+pub(super) fn evidence(document: &mut Document, launches: &Launches) {
+    let Some(typical) = launches.typical() else {
+        return;
+    };
+    let mut facts = record::conditions(typical);
+    let audits: Vec<bool> = launches
+        .records()
+        .filter_map(figures::audit_verdict)
+        .collect();
+    if !audits.is_empty() {
+        let passed = audits.iter().filter(|&&passed| passed).count();
+        facts.push((
+            "audit".into(),
+            format!("passed in {passed} of {}", counted(audits.len(), "launch")),
+        ));
+    }
+    facts.extend(
+        record::utilisation(typical)
+            .map(|text| ("MMU".into(), format!("the median launch {text}"))),
+    );
+    document.facts(facts);
+    let rows = launches.metrics.iter().map(|metric| {
+        let (estimate, count) = (metric.sample.estimate(), metric.sample.count());
+        let spread = match count {
+            1 => [NO_VALUE.into(), NO_VALUE.into()],
+            _ => [
+                interval(metric.unit, &estimate),
+                units::percent(estimate.confidence),
+            ],
+        };
+        let figures = [
+            metric_label(&metric.name).into(),
+            Unit::Count.format(count as f64),
+            metric.unit.format(estimate.median),
+        ];
+        figures.into_iter().chain(spread).collect()
+    });
+    document.table(Table::new(
+        ["metric", "launches", "median", "interval", "confidence"],
+        rows,
+    ));
+    if launches.counted.len() < 6 {
+        document.note(
+            "A 95% interval for a median needs 6 launches; these intervals are the whole range.",
+        );
+    }
+}

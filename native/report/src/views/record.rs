@@ -1,0 +1,360 @@
+//! One launch.
+
+use std::collections::BTreeMap;
+
+use gctest_analysis::units::{self, Unit, counted};
+use gctest_analysis::{Percentile, Sample, metric, record_warnings};
+use gctest_record::{
+    Collection, EventSource, Frames, GcSetting, Record, SettingOrigin, SettingVerdict,
+    SystemEventKind,
+};
+
+use super::NO_VALUE;
+use crate::document::{Document, Table};
+use crate::figures::{self, absent};
+
+/// A 60 Hz frame, then the delays that people notice.
+const MMU_WINDOWS_NS: [u64; 3] = [16_666_667, 100_000_000, 1_000_000_000];
+/// The most rows of threads, passed checks or causes of missed frames in a summary.
+const SUMMARY_ROWS: usize = 10;
+
+/// The summary that fits one screen.
+pub fn summary(record: &Record) -> String {
+    let mut document = opening(record);
+    evidence(&mut document, record, SUMMARY_ROWS);
+    document.to_text()
+}
+
+pub(super) fn opening(record: &Record) -> Document {
+    let mut document = Document::new(figures::workload(record), figures::outcome(record));
+    let mut warnings = record_warnings(record);
+    warnings.extend(record.system_events.iter().filter_map(|event| {
+        let at = units::nanos(event.at_ns);
+        match event.kind {
+            SystemEventKind::LowMemory => Some(format!("the system reported low memory at {at}")),
+            SystemEventKind::Paused => Some(format!(
+                "the app was hidden at {at}, so the times are not valid"
+            )),
+            SystemEventKind::Resumed => None,
+        }
+    }));
+    document.warnings(warnings);
+    document
+}
+
+pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usize) {
+    document.facts([conditions(record), results(record, most_rows)].concat());
+    let mut tables = Distributions::default();
+    document.table(tables.pauses(record.collections().unwrap_or_default()));
+    document.table(tables.measurements(record));
+    if tables.p99_is_maximum {
+        document.note("* Of fewer than 100 values, p99 is the maximum.");
+    }
+    if let Some(frames) = &record.frames {
+        missed_frames(document, record, frames, most_rows);
+    }
+    let shown = record
+        .checks
+        .iter()
+        .filter(|check| !check.passed() || record.checks.len() <= most_rows);
+    let rows = shown.map(|check| {
+        let result = if check.passed() { "passed" } else { "FAILED" };
+        vec![
+            check.name.clone(),
+            units::count(check.expected),
+            units::count(check.actual),
+            result.into(),
+        ]
+    });
+    document.table(Table::new(["check", "expected", "actual", "result"], rows));
+}
+
+fn present(
+    facts: impl IntoIterator<Item = (&'static str, Option<String>)>,
+) -> Vec<(String, String)> {
+    facts
+        .into_iter()
+        .filter_map(|(label, value)| Some((label.into(), value?)))
+        .collect()
+}
+
+/// Where the launch ran, and with which settings.
+pub(super) fn conditions(record: &Record) -> Vec<(String, String)> {
+    let settings = record
+        .settings
+        .iter()
+        .map(|gc_setting| ("setting", Some(setting(gc_setting))));
+    present(
+        [
+            ("runtime", figures::runtime(record)),
+            ("device", gctest_analysis::device(record)),
+        ]
+        .into_iter()
+        .chain(settings),
+    )
+}
+
+fn setting(setting: &GcSetting) -> String {
+    let origin = if setting.origin == SettingOrigin::Inherited {
+        " (inherited)"
+    } else {
+        ""
+    };
+    let verdict = match setting.verdict {
+        SettingVerdict::Confirmed => "confirmed",
+        SettingVerdict::Ignored => "IGNORED",
+        SettingVerdict::Unverifiable => "unverifiable",
+    };
+    let detail = setting
+        .effective
+        .as_ref()
+        .map_or(setting.note.clone(), |value| format!("in effect: {value}"));
+    format!(
+        "{}={}{origin} {verdict}; {detail}",
+        setting.name, setting.requested
+    )
+}
+
+fn results(record: &Record, most_rows: usize) -> Vec<(String, String)> {
+    let or_absent =
+        |value: Option<String>, path| Some(value.unwrap_or_else(|| absent(record, path)));
+    let allocated = record.audit.allocated_bytes.map(units::bytes);
+    let throughput = figures::throughput(record)
+        .zip(allocated)
+        .map(|(rate, all)| format!("{rate} ({all} allocated)"));
+    let no_events = record.gc.is_some() && record.collections().is_none();
+    present([
+        ("thread times", thread_times(record, most_rows)),
+        ("throughput", throughput),
+        (
+            "CPU time",
+            or_absent(record.cpu_ns.map(units::nanos), "cpu_ns"),
+        ),
+        (
+            "peak memory",
+            or_absent(
+                record
+                    .peak_rss_bytes
+                    .map(|bytes| format!("{} resident", units::bytes(bytes))),
+                "peak_rss_bytes",
+            ),
+        ),
+        ("collections", or_absent(collections(record), "gc")),
+        (
+            "paused",
+            record
+                .gc
+                .as_ref()
+                .and_then(|_| or_absent(figures::paused(record), "gc.pause_total_ns")),
+        ),
+        ("each pause", no_events.then(|| absent(record, "gc.events"))),
+        ("MMU", utilisation(record)),
+        ("GC events", fallback_source(record)),
+        ("checks", figures::checks(record)),
+        ("audit", audit(record)),
+    ])
+}
+
+fn thread_times(record: &Record, most: usize) -> Option<String> {
+    let times = || record.threads.iter().map(|thread| thread.wall_ns);
+    let (fastest, slowest) = (units::nanos(times().min()?), units::nanos(times().max()?));
+    Some(if record.threads.len() <= most {
+        times().map(units::nanos).collect::<Vec<_>>().join(", ")
+    } else {
+        format!(
+            "{fastest} to {slowest} over {}",
+            counted(record.threads.len(), "thread")
+        )
+    })
+}
+
+fn collections(record: &Record) -> Option<String> {
+    let [gen0, gen1, gen2] = record.gc.as_ref()?.collections.map(units::count);
+    let all = units::count(metric::collection_count(record)?);
+    let spacing = metric::bytes_per_collection(record).map_or(String::new(), |bytes| {
+        format!(", one per {}", units::bytes(bytes))
+    });
+    Some(format!(
+        "{all} (gen0 {gen0}, gen1 {gen1}, gen2 {gen2}){spacing}"
+    ))
+}
+
+pub(super) fn utilisation(record: &Record) -> Option<String> {
+    let paused = metric::paused_time(record)?;
+    let wall_ns = record.wall_ns?;
+    let mut windows = MMU_WINDOWS_NS.map(|window| window.min(wall_ns)).to_vec();
+    windows.dedup();
+    let shares = windows.into_iter().map(|window| {
+        Some(format!(
+            "{} of any {}",
+            units::percent(paused.minimum_utilisation(window)?),
+            units::nanos(window)
+        ))
+    });
+    Some(format!(
+        "ran for at least {}",
+        shares.collect::<Option<Vec<_>>>()?.join(", ")
+    ))
+}
+
+fn fallback_source(record: &Record) -> Option<String> {
+    let gc = record.gc.as_ref()?;
+    let source = match gc.source {
+        EventSource::EventPipe => return None,
+        EventSource::EventListener => "from an EventListener, which allocates on this heap",
+        EventSource::Counters => "none, only counters",
+    };
+    Some(
+        gc.source_reason
+            .as_ref()
+            .map_or(source.into(), |reason| format!("{source}: {reason}")),
+    )
+}
+
+fn audit(record: &Record) -> Option<String> {
+    let verdict = if figures::audit_verdict(record)? {
+        "passed"
+    } else {
+        "FAILED"
+    };
+    let mut findings: Vec<_> = record
+        .audit_findings()
+        .into_iter()
+        .map(|finding| {
+            if finding.passed {
+                finding.text
+            } else {
+                format!("{} (out of bounds)", finding.text)
+            }
+        })
+        .collect();
+    let unchecked = record
+        .why_unavailable("audit.runtime_pause_total_ns")
+        .filter(|_| record.collections().is_some());
+    findings.extend(unchecked.map(|reason| format!("pause total unchecked ({reason})")));
+    Some(format!("{verdict}: {}", findings.join("; ")))
+}
+
+/// Builds tables of percentiles, and remembers whether one needs the footnote.
+#[derive(Default)]
+struct Distributions {
+    p99_is_maximum: bool,
+}
+
+impl Distributions {
+    fn cells(&mut self, name: &str, unit: Unit, sample: Option<&Sample>) -> Vec<String> {
+        let Some(sample) = sample else {
+            return [name, "0", NO_VALUE, NO_VALUE, NO_VALUE]
+                .map(String::from)
+                .into();
+        };
+        let resolved = sample.resolves(Percentile::P99);
+        self.p99_is_maximum |= !resolved;
+        let value = |percentile| unit.format(sample.percentile(percentile));
+        let p99 = value(Percentile::P99) + if resolved { "" } else { "*" };
+        vec![
+            name.into(),
+            units::count(sample.count() as u64),
+            value(Percentile::P50),
+            p99,
+            value(Percentile::MAX),
+        ]
+    }
+
+    fn pauses(&mut self, collections: &[Collection]) -> Table {
+        let mut kinds = BTreeMap::<_, Vec<_>>::new();
+        for collection in collections {
+            kinds
+                .entry(figures::kind(collection))
+                .or_default()
+                .push(collection);
+        }
+        if kinds.len() > 1 {
+            kinds.insert("all".into(), collections.iter().collect());
+        }
+        let rows = kinds.into_iter().filter_map(|(kind, collections)| {
+            let lengths = metric::pause_lengths(collections.iter().copied())?;
+            let suspension = collections
+                .iter()
+                .flat_map(|collection| &collection.pauses)
+                .map(|pause| pause.suspend_ns)
+                .max()?;
+            let mut row = self.cells(&kind, Unit::Ns, Some(&lengths));
+            row.extend([
+                Unit::Ns.format(lengths.values().iter().sum()),
+                units::nanos(suspension),
+            ]);
+            Some(row)
+        });
+        Table::new(
+            [
+                "pauses",
+                "count",
+                "median",
+                "p99",
+                "max",
+                "total",
+                "max to suspend",
+            ],
+            rows,
+        )
+    }
+
+    fn measurements(&mut self, record: &Record) -> Table {
+        let rows = record.measurements.iter().map(|measurement| {
+            let sample = Sample::new(measurement.samples.iter().copied());
+            self.cells(
+                &measurement.name,
+                Unit::named(&measurement.unit),
+                sample.as_ref(),
+            )
+        });
+        Table::new(["measurement", "samples", "median", "p99", "max"], rows)
+    }
+}
+
+fn missed_frames(document: &mut Document, record: &Record, frames: &Frames, most_rows: usize) {
+    let mut by_cause = BTreeMap::<Option<u64>, (u64, u64)>::new();
+    for missed in &frames.missed {
+        let (count, worst_ns) = by_cause.entry(missed.collection).or_default();
+        *count += 1;
+        *worst_ns = missed.latency_ns.max(*worst_ns);
+    }
+    let mut causes: Vec<_> = by_cause.into_iter().collect();
+    causes.sort_by_key(|&(_, misses)| std::cmp::Reverse(misses));
+    let collections = record.collections();
+    let rows = causes
+        .iter()
+        .take(most_rows)
+        .map(|&(index, (count, worst_ns))| {
+            let collection = collections
+                .unwrap_or_default()
+                .iter()
+                .find(|collection| Some(collection.index) == index);
+            let cause = match (index, collection) {
+                (_, Some(found)) => format!(
+                    "collection {} ({}, {})",
+                    found.index,
+                    figures::kind(found),
+                    found.reason
+                ),
+                (Some(index), None) => format!("collection {index}"),
+                (None, _) if collections.is_some() => "not the collector".into(),
+                (None, _) => "unknown, without GC events".into(),
+            };
+            let pause = collection.map_or(NO_VALUE.into(), |found| units::nanos(found.pause_ns()));
+            vec![cause, pause, units::count(count), units::nanos(worst_ns)]
+        });
+    document.table(Table::new(
+        ["cause of missed frames", "pause", "missed", "worst latency"],
+        rows,
+    ));
+    if let Some(rest) = causes.get(most_rows..).filter(|rest| !rest.is_empty()) {
+        let missed: u64 = rest.iter().map(|(_, (count, _))| count).sum();
+        document.note(format!(
+            "{} more missed for {}; `gctest report` lists them.",
+            units::count(missed),
+            counted(rest.len(), "other cause")
+        ));
+    }
+}

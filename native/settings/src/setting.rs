@@ -1,0 +1,153 @@
+//! One setting with its value.
+
+use std::fmt;
+use std::str::FromStr;
+
+use gctest_workload::nearest;
+use serde::{Deserialize, Serialize};
+
+use crate::table::{self, Definition, LATENCY_MODE, LATENCY_MODE_VARIABLE, TABLE};
+use crate::value::Kind;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SettingError {
+    #[error("{0:?} is not KEY=VALUE, such as gen0size=4MiB")]
+    NoValue(String),
+    #[error("there is no GC setting {typed:?}; did you mean {nearest}? `--help` lists them all")]
+    Unknown { typed: String, nearest: String },
+    #[error("{key} cannot be {typed:?}; it takes {expected}")]
+    BadValue {
+        key: String,
+        typed: String,
+        expected: String,
+    },
+    #[error("{0} is set twice; give it one value, or use `gctest sweep --gc {0}=A,B`")]
+    Repeated(String),
+}
+
+/// A known setting with a value in its range. Parsed from, and shown as, `KEY=VALUE`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Setting {
+    pub(crate) definition: &'static Definition,
+    pub(crate) value: u64,
+}
+
+impl Setting {
+    /// The short name, such as `gen0size`, however it was typed.
+    pub fn key(&self) -> String {
+        self.definition.key()
+    }
+
+    /// The short name for any spelling of a setting's name.
+    pub fn key_for(name: &str) -> Result<String, SettingError> {
+        definition(name).map(Definition::key)
+    }
+
+    /// For the host's environment. Both prefixes: .NET Core 3.1 reads only `COMPlus_`, and on later
+    /// runtimes an inherited `DOTNET_` variable would outrank it.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        if self.definition.name == LATENCY_MODE {
+            return vec![(LATENCY_MODE_VARIABLE.into(), self.spelt())];
+        }
+        ["DOTNET_", "COMPlus_"]
+            .map(|prefix| {
+                (
+                    format!("{prefix}{}", self.definition.name),
+                    format!("{:#X}", self.value),
+                )
+            })
+            .into()
+    }
+
+    /// The C# statement that applies this, for the one setting that only code can make.
+    pub fn statement(&self) -> Option<String> {
+        (self.definition.name == LATENCY_MODE)
+            .then(|| format!("GCSettings.LatencyMode = GCLatencyMode.{};", self.spelt()))
+    }
+
+    /// The line for `configProperties` in `runtimeconfig.json`, if the runtime reads it there.
+    pub fn property(&self) -> Option<String> {
+        let value = match self.definition.kind {
+            Kind::Switch => (self.value != 0).to_string(),
+            _ => self.value.to_string(),
+        };
+        Some(format!(
+            "\"System.GC.{}\": {value}",
+            self.definition.property?
+        ))
+    }
+
+    pub(crate) fn spelt(&self) -> String {
+        self.definition.kind.spell(self.value)
+    }
+}
+
+/// Refuses two values for one setting: one of them would be dropped without a word.
+pub fn check_distinct(settings: &[Setting]) -> Result<(), SettingError> {
+    let mut seen = std::collections::BTreeSet::new();
+    match settings
+        .iter()
+        .find(|setting| !seen.insert(setting.definition.name))
+    {
+        Some(repeated) => Err(SettingError::Repeated(repeated.key())),
+        None => Ok(()),
+    }
+}
+
+fn definition(name: &str) -> Result<&'static Definition, SettingError> {
+    table::find(name).ok_or_else(|| {
+        let keys: Vec<String> = TABLE.iter().map(Definition::key).collect();
+        let nearest = nearest(&table::bare(name), keys.iter().map(String::as_str));
+        SettingError::Unknown {
+            typed: name.trim().into(),
+            nearest: nearest.unwrap_or_default().into(),
+        }
+    })
+}
+
+impl FromStr for Setting {
+    type Err = SettingError;
+
+    fn from_str(text: &str) -> Result<Self, SettingError> {
+        let (name, typed) = text
+            .split_once('=')
+            .ok_or_else(|| SettingError::NoValue(text.into()))?;
+        let definition = definition(name)?;
+        let value = definition
+            .kind
+            .parse(typed)
+            .ok_or_else(|| SettingError::BadValue {
+                key: definition.key(),
+                typed: typed.trim().into(),
+                expected: definition.kind.describe(),
+            })?;
+        Ok(Self { definition, value })
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}={}", self.key(), self.spelt())
+    }
+}
+
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        self.definition.name == other.definition.name && self.value == other.value
+    }
+}
+
+impl TryFrom<String> for Setting {
+    type Error = SettingError;
+
+    fn try_from(text: String) -> Result<Self, SettingError> {
+        text.parse()
+    }
+}
+
+impl From<Setting> for String {
+    fn from(setting: Setting) -> Self {
+        setting.to_string()
+    }
+}
