@@ -1,12 +1,13 @@
-//! Sets of launches: which of them count, and whether they did the same work.
+//! Sets of launches: which of them count, and what to warn of.
 
 use std::collections::BTreeSet;
 
-use gctest_record::{
-    Environment, Heap, Profile, Record, SettingVerdict, Status, SystemEventKind, Workload,
-};
+use chrono::{DateTime, FixedOffset};
+use gctest_record::{GcSetting, Record, SettingVerdict, Status, SystemEventKind};
 use serde::Serialize;
+use serde::ser::{SerializeMap, Serializer};
 
+use crate::conditions;
 use crate::metric::{self, Metric};
 
 /// A record, and what to call it in a message: usually its file.
@@ -17,15 +18,19 @@ pub struct Launch {
 }
 
 /// A launch whose figures enter no statistic.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct LeftOut {
-    pub name: String,
+    pub launch: Launch,
     pub reason: String,
 }
 
 impl std::fmt::Display for LeftOut {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{} is left out: {}", self.name, self.reason)
+        write!(
+            formatter,
+            "{} is left out: {}",
+            self.launch.name, self.reason
+        )
     }
 }
 
@@ -44,10 +49,7 @@ impl Launches {
         for launch in launches {
             match why_left_out(&launch.record) {
                 None => counted.push(launch),
-                Some(reason) => left_out.push(LeftOut {
-                    name: launch.name,
-                    reason,
-                }),
+                Some(reason) => left_out.push(LeftOut { launch, reason }),
             }
         }
         let metrics = metric::metrics(counted.iter().map(|launch| &launch.record));
@@ -65,6 +67,36 @@ impl Launches {
 
     pub fn metric(&self, name: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    /// The metric, if every counted launch has a value for it.
+    pub(crate) fn complete_metric(&self, name: &str) -> Option<&Metric> {
+        self.metric(name)
+            .filter(|metric| metric.sample.count() == self.counted.len())
+    }
+
+    pub(crate) fn start_times(&self) -> Option<Vec<DateTime<FixedOffset>>> {
+        self.records()
+            .map(|record| DateTime::parse_from_rfc3339(&record.started_at).ok())
+            .collect()
+    }
+
+    /// Whether there were launches, and all of them count.
+    pub fn all_completed(&self) -> bool {
+        self.left_out.is_empty() && !self.counted.is_empty()
+    }
+
+    /// Those left out too.
+    pub fn all(&self) -> impl Iterator<Item = &Launch> {
+        self.counted
+            .iter()
+            .chain(self.left_out.iter().map(|left_out| &left_out.launch))
+    }
+
+    pub(crate) fn labelled_warnings(&self) -> impl Iterator<Item = String> {
+        self.warnings()
+            .into_iter()
+            .map(|warning| format!("{}: {warning}", self.label))
     }
 
     pub fn median(&self, name: &str) -> Option<f64> {
@@ -95,6 +127,7 @@ impl Launches {
                 ));
             }
         }
+        warnings.extend(conditions::mixed(self));
         // By name, since the evidence differs a little from launch to launch.
         let mut ignored = BTreeSet::new();
         let settings = self.records().flat_map(|record| &record.settings);
@@ -110,8 +143,23 @@ impl Launches {
     }
 }
 
-fn ignored_setting(setting: &gctest_record::GcSetting) -> Option<(&str, String)> {
-    let gctest_record::GcSetting {
+/// The medians, not the records: those are in their own files.
+impl Serialize for Launches {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let left_out: Vec<_> = self.left_out.iter().map(LeftOut::to_string).collect();
+        let metrics: Vec<_> = self.metrics.iter().map(Metric::summary).collect();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("label", &self.label)?;
+        map.serialize_entry("launches", &self.counted.len())?;
+        map.serialize_entry("left_out", &left_out)?;
+        map.serialize_entry("settings", &self.typical().map(|record| &record.settings))?;
+        map.serialize_entry("medians", &metrics)?;
+        map.end()
+    }
+}
+
+fn ignored_setting(setting: &GcSetting) -> Option<(&str, String)> {
+    let GcSetting {
         name,
         requested,
         note,
@@ -154,96 +202,4 @@ fn why_left_out(record: &Record) -> Option<String> {
             .as_ref()
             .map_or(what.into(), |error| format!("{what} ({error})")),
     )
-}
-
-/// The first way in which two completed launches did different work.
-pub fn workload_difference(a: &Record, b: &Record) -> Option<String> {
-    if a.scenario != b.scenario {
-        return Some(format!("scenario {} against {}", a.scenario, b.scenario));
-    }
-    // A record with only the fixed keys does not say what was asked for.
-    let described = [a, b]
-        .iter()
-        .all(|record| record.workload != Workload::default());
-    let asked = described.then(|| request_difference(&a.workload, &b.workload));
-    asked.flatten().or_else(|| allocation_difference(a, b))
-}
-
-fn unequal<T: PartialEq + std::fmt::Display>(what: &str, a: T, b: T) -> Option<String> {
-    (a != b).then(|| format!("{what} {a} against {b}"))
-}
-
-fn request_difference(a: &Workload, b: &Workload) -> Option<String> {
-    let heap = |workload: &Workload| {
-        if workload.heap == Heap::Native {
-            "native"
-        } else {
-            "managed"
-        }
-    };
-    let option = |name: &String| {
-        let value = |workload: &Workload| {
-            workload
-                .options
-                .get(name)
-                .map_or("unset".into(), u64::to_string)
-        };
-        unequal(name, value(a), value(b))
-    };
-    unequal("heap", heap(a), heap(b))
-        .or_else(|| unequal("--quick", a.quick, b.quick))
-        .or_else(|| a.options.keys().chain(b.options.keys()).find_map(option))
-        .or_else(|| profile_difference(a.profile.as_ref()?, b.profile.as_ref()?))
-}
-
-/// A profile's name is no part of its work.
-fn profile_difference(a: &Profile, b: &Profile) -> Option<String> {
-    let shares_differ = a.size_shares != b.size_shares
-        || a.element_shares != b.element_shares
-        || a.lifetimes != b.lifetimes;
-    unequal("threads", a.worker_count(1), b.worker_count(1))
-        .or_else(|| unequal("iterations", a.iterations, b.iterations))
-        .or_else(|| unequal("total_size", a.total_mib, b.total_mib))
-        .or_else(|| unequal("bucket_size", a.bucket_mib, b.bucket_mib))
-        .or_else(|| unequal("los_threshold", a.large_array_kib, b.large_array_kib))
-        .or_else(|| shares_differ.then(|| "profiles with other sizes or lifetimes".into()))
-}
-
-/// Only `trees` allocates exactly the same objects in every launch.
-fn allocation_difference(a: &Record, b: &Record) -> Option<String> {
-    if a.scenario != "trees" {
-        return None;
-    }
-    let nodes = |record: &Record| {
-        let by_class = record
-            .threads
-            .iter()
-            .flat_map(|thread| &thread.counts.stress_nodes);
-        by_class.copied().fold(0, u64::saturating_add)
-    };
-    // A 32-bit runtime plans fewer bytes for the same objects.
-    let planned = || {
-        unequal(
-            "planned bytes",
-            a.audit.planned_bytes?,
-            b.audit.planned_bytes?,
-        )
-    };
-    unequal("threads", a.threads.len(), b.threads.len())
-        .or_else(|| unequal("nodes", nodes(a), nodes(b)))
-        .or_else(|| planned().filter(|_| a.object_sizes == b.object_sizes))
-}
-
-/// The machine in a line; `None` if the record does not say.
-pub fn device(record: &Record) -> Option<String> {
-    let Environment {
-        model,
-        os,
-        os_version,
-        architecture,
-        cpus,
-        ..
-    } = &record.environment;
-    let cpus = crate::units::counted(*cpus as usize, "CPU");
-    (!model.is_empty()).then(|| format!("{model}, {cpus}, {os} {os_version} {architecture}"))
 }

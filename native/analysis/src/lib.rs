@@ -2,7 +2,12 @@
 //!
 //! - [`metric`] reduces a record to numbers; [`Launches`] holds those of one configuration.
 //! - [`Sample`] gives percentiles and medians, [`PausedTime`] the minimum mutator utilisation.
+//! - [`Comparison`], [`Ranking`] and [`HeapStudy`] answer `compare`, `sweep` and `min-heap`.
 
+mod change;
+mod comparison;
+pub mod conditions;
+mod heap_study;
 mod holm;
 mod launches;
 mod mann_whitney;
@@ -11,12 +16,19 @@ pub mod min_heap;
 mod mmu;
 pub mod order;
 mod overhead;
+mod ranking;
 mod sample;
 mod shift;
 pub mod units;
+mod work;
 
-pub use launches::{Launch, Launches, LeftOut, device, record_warnings, workload_difference};
+pub use change::{Change, Difference};
+pub use comparison::{CompareError, CompareOptions, Comparison, MAX_LAUNCHES};
+pub use heap_study::{HeapSearch, HeapSize, HeapStudy, Probe};
+pub use holm::launches_needed;
+pub use launches::{Launch, Launches, LeftOut, record_warnings};
 pub use mmu::PausedTime;
-pub use overhead::{Cost, lower_bound_overhead};
+pub use ranking::{Cell, Goal, Ranking};
 pub use sample::{Estimate, Percentile, Sample};
-pub use shift::{Shift, Verdict};
+pub use shift::Verdict;
+pub use work::workload_difference;

@@ -2,14 +2,14 @@
 
 /// What one GC configuration spent on a fixed amount of work.
 #[derive(Clone, Copy, Debug)]
-pub struct Cost {
+pub(crate) struct Cost {
     pub total: f64,
     /// The part of the total that is known to be the collector's.
     pub collector: f64,
 }
 
 /// Each total over the cheapest cost outside the collector; `None` if that is not positive.
-pub fn lower_bound_overhead(costs: &[Cost]) -> Option<Vec<f64>> {
+pub(crate) fn lower_bound_overhead(costs: &[Cost]) -> Option<Vec<f64>> {
     let baseline = costs
         .iter()
         .map(|cost| cost.total - cost.collector)

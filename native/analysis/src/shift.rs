@@ -30,7 +30,7 @@ impl std::fmt::Display for Verdict {
 
 /// A ratio or a difference, candidate against baseline.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shift {
+pub(crate) struct Shift {
     pub estimate: f64,
     /// At 95%, not adjusted for the family; `None` with too few launches.
     pub interval: Option<(f64, f64)>,

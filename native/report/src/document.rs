@@ -1,5 +1,7 @@
 //! What a report says, apart from how it is rendered.
 
+use crate::chart::Chart;
+
 /// A report: the answer in a sentence, then the evidence.
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -9,12 +11,22 @@ pub struct Document {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "files"), expect(dead_code))]
 pub(crate) enum Block {
     Warnings(Vec<String>),
-    /// Labelled values. An empty label continues the line above.
+    /// Labelled values.
     Facts(Vec<(String, String)>),
     Table(Table),
     Note(String),
+    /// Text to paste, under a caption.
+    Code {
+        caption: String,
+        lines: Vec<String>,
+    },
+    /// Each with a sentence on how to read it. Plain text leaves them out.
+    Charts(Vec<(Chart, &'static str)>),
+    /// A further report in the same file.
+    Section(Document),
 }
 
 #[derive(Clone, Debug)]

@@ -101,15 +101,12 @@ fn completed(record: &Record) -> String {
         (None, None) => "Completed".into(),
     };
     let longest = pauses(record).map_or(String::new(), |pauses| {
-        format!(
-            ", and the longest pause was {}",
-            Unit::Ns.format(pauses.max())
-        )
+        format!("; the longest pause was {}", Unit::Ns.format(pauses.max()))
     });
     match (metric::collection_count(record), paused_share(record)) {
         (Some(0), _) => format!("{opening}, with no collection."),
         (_, Some(share)) => format!(
-            "{opening}; the collector paused it for {} of the time{longest}.",
+            "{opening}, paused for {} of the time{longest}.",
             units::percent(share)
         ),
         _ => format!("{opening}{longest}."),

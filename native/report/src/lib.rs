@@ -1,18 +1,24 @@
 //! Every view of a record. Each is a pure function, so the app and the command agree.
 //!
-//! - `views` say what to show, as a [`Document`]; `text` renders one for a terminal.
+//! - `views` say what to show, as a [`Document`]; `text` and `formats` render one.
 //! - [`chart`] lays out axes and marks, for any toolkit to draw.
 //! - [`result_entry`] keeps the format of the original's result file.
 
 pub mod chart;
 mod document;
 mod figures;
+#[cfg(feature = "files")]
+mod formats;
 mod result_file;
 mod text;
 mod views;
 
 pub use document::Document;
 pub use figures::{audit_verdict, headline, measurement_medians, outcome};
+#[cfg(feature = "files")]
+pub use formats::{to_csv, to_junit};
 pub use gctest_analysis::units;
 pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
+#[cfg(feature = "files")]
+pub use views::full;
 pub use views::{launches_summary, summary};

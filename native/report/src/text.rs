@@ -20,6 +20,21 @@ impl Document {
                 Block::Facts(facts) => (true, fact_lines(facts)),
                 Block::Table(table) => (true, table_lines(table)),
                 Block::Note(note) => (false, wrapped("", note)),
+                Block::Code { caption, lines } => (
+                    true,
+                    [
+                        wrapped("", caption),
+                        lines
+                            .iter()
+                            .map(|line| format!("  {}", printable(line)))
+                            .collect(),
+                    ]
+                    .concat(),
+                ),
+                Block::Charts(_) => continue,
+                Block::Section(section) => {
+                    (true, section.to_text().lines().map(String::from).collect())
+                }
             };
             lines.extend(gap.then(String::new));
             lines.extend(more);

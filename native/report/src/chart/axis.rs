@@ -49,6 +49,28 @@ impl Scale {
         .with_ticks(ticks.map(|number| (number as f64, number.to_string())))
     }
 
+    /// Powers of ten from `low_ns` up, for times that span several.
+    #[cfg(feature = "files")]
+    pub fn decades(name: &str, low_ns: f64, high_ns: f64) -> Self {
+        let (first, last) = (low_ns.log10().floor() as i32, high_ns.log10().ceil() as i32);
+        let last = last.max(first + 1);
+        let ticks = (first..=last).map(|power| 10f64.powi(power)).map(|ns| {
+            let (size, symbol) = Unit::Ns.scale(ns);
+            (ns, format!("{} {symbol}", ns / size))
+        });
+        Self::new(name.into(), 10f64.powi(first), 10f64.powi(last), true).with_ticks(ticks)
+    }
+
+    /// A slot for each label, at 0, 1, 2 and so on.
+    #[cfg(feature = "files")]
+    pub fn labelled(name: &str, labels: &[&str]) -> Self {
+        let ticks = labels
+            .iter()
+            .enumerate()
+            .map(|(slot, &label)| (slot as f64, label.into()));
+        Self::new(name.into(), -0.5, labels.len() as f64 - 0.5, false).with_ticks(ticks)
+    }
+
     pub fn position(&self, value: f64) -> f64 {
         let warp = |value: f64| {
             if self.logarithmic {

@@ -3,6 +3,8 @@
 mod axis;
 mod plot;
 mod record;
+#[cfg(feature = "files")]
+pub(crate) mod runs;
 
 pub use record::{collections, heap_by_iteration, thread_times};
 
@@ -60,4 +62,6 @@ pub struct Mark {
     pub y: f64,
     /// The y value with its unit.
     pub value: String,
+    /// To write beside the mark.
+    pub label: Option<String>,
 }

@@ -58,6 +58,7 @@ pub(super) fn plot(
                 x: x.position(at),
                 y: y.position(value),
                 value: unit.format(value),
+                label: None,
             };
             Series {
                 name,

@@ -1,5 +1,7 @@
 //! What each report says. A view builds a [`Document`](crate::Document) and renders nothing.
 
+#[cfg(feature = "files")]
+pub mod full;
 mod launches;
 mod record;
 

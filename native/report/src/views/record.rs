@@ -87,7 +87,7 @@ pub(super) fn conditions(record: &Record) -> Vec<(String, String)> {
     present(
         [
             ("runtime", figures::runtime(record)),
-            ("device", gctest_analysis::device(record)),
+            ("device", gctest_analysis::conditions::device(record)),
         ]
         .into_iter()
         .chain(settings),

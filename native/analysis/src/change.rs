@@ -1,0 +1,84 @@
+//! A family of metrics, each judged between two sets of launches.
+
+use serde::Serialize;
+
+use crate::holm;
+use crate::metric::Metric;
+use crate::shift::{Shift, Verdict};
+use crate::units::Unit;
+
+/// The least margin for a difference: under one frame, byte or nanosecond.
+const LEAST_ABSOLUTE_MARGIN: f64 = 0.5;
+
+/// How one metric moved from the baseline to the candidate.
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    pub name: String,
+    pub unit: Unit,
+    /// The two medians.
+    pub baseline: f64,
+    pub candidate: f64,
+    /// Candidate over baseline; `None` for a count, or a metric that reached zero.
+    pub ratio: Option<f64>,
+    /// The ratio's 95% interval, not adjusted for the family.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// Candidate minus baseline, where there is no ratio.
+    pub difference: Option<Difference>,
+    /// After Holm's correction.
+    pub p: f64,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Difference {
+    pub estimate: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub margin: f64,
+}
+
+/// Judges each pair of baseline and candidate, as one family. `margin` is a share: 0.05 for 5%.
+pub(crate) fn judge(pairs: &[(&Metric, &Metric)], margin: f64) -> Vec<Change> {
+    let shifts: Vec<_> = pairs.iter().map(|(a, b)| shift(a, b, margin)).collect();
+    let adjusted = holm::adjust(&shifts.iter().map(|(shift, _)| shift.p).collect::<Vec<_>>());
+    let changes =
+        pairs
+            .iter()
+            .zip(shifts)
+            .zip(adjusted)
+            .map(|(((a, b), (shift, absolute_margin)), p)| {
+                let (low, high) = shift.interval.unzip();
+                let relative = |value: Option<f64>| value.filter(|_| absolute_margin.is_none());
+                Change {
+                    name: a.name.clone(),
+                    unit: a.unit,
+                    baseline: a.sample.median(),
+                    candidate: b.sample.median(),
+                    ratio: relative(Some(shift.estimate)),
+                    low: relative(low),
+                    high: relative(high),
+                    difference: absolute_margin.map(|margin| Difference {
+                        estimate: shift.estimate,
+                        low,
+                        high,
+                        margin,
+                    }),
+                    p,
+                    verdict: shift.verdict(p),
+                }
+            });
+    changes.collect()
+}
+
+/// The shift, with its absolute margin if it is a difference.
+fn shift(a: &Metric, b: &Metric, margin: f64) -> (Shift, Option<f64>) {
+    if a.unit != Unit::Count && a.sample.values()[0] > 0.0 && b.sample.values()[0] > 0.0 {
+        return (Shift::ratio(&a.sample, &b.sample, margin), None);
+    }
+    let absolute = (margin * a.sample.median().abs()).max(LEAST_ABSOLUTE_MARGIN);
+    (
+        Shift::difference(&a.sample, &b.sample, absolute),
+        Some(absolute),
+    )
+}

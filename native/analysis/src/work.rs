@@ -1,0 +1,81 @@
+//! Whether two launches did the same work.
+
+use gctest_record::{Heap, Profile, Record, Workload};
+
+/// The first way in which two completed launches did different work.
+pub fn workload_difference(a: &Record, b: &Record) -> Option<String> {
+    if a.scenario != b.scenario {
+        return Some(format!("scenario {} against {}", a.scenario, b.scenario));
+    }
+    // A record with only the fixed keys does not say what was asked for.
+    let described = [a, b]
+        .iter()
+        .all(|record| record.workload != Workload::default());
+    let asked = described.then(|| request_difference(&a.workload, &b.workload));
+    asked.flatten().or_else(|| allocation_difference(a, b))
+}
+
+fn unequal<T: PartialEq + std::fmt::Display>(what: &str, a: T, b: T) -> Option<String> {
+    (a != b).then(|| format!("{what} {a} against {b}"))
+}
+
+fn request_difference(a: &Workload, b: &Workload) -> Option<String> {
+    let heap = |workload: &Workload| {
+        if workload.heap == Heap::Native {
+            "native"
+        } else {
+            "managed"
+        }
+    };
+    let option = |name: &String| {
+        let value = |workload: &Workload| {
+            workload
+                .options
+                .get(name)
+                .map_or("unset".into(), u64::to_string)
+        };
+        unequal(name, value(a), value(b))
+    };
+    unequal("heap", heap(a), heap(b))
+        .or_else(|| unequal("--quick", a.quick, b.quick))
+        .or_else(|| a.options.keys().chain(b.options.keys()).find_map(option))
+        .or_else(|| profile_difference(a.profile.as_ref()?, b.profile.as_ref()?))
+}
+
+/// A profile's name is no part of its work.
+fn profile_difference(a: &Profile, b: &Profile) -> Option<String> {
+    let shares_differ = a.size_shares != b.size_shares
+        || a.element_shares != b.element_shares
+        || a.lifetimes != b.lifetimes;
+    unequal("threads", a.worker_count(1), b.worker_count(1))
+        .or_else(|| unequal("iterations", a.iterations, b.iterations))
+        .or_else(|| unequal("total_size", a.total_mib, b.total_mib))
+        .or_else(|| unequal("bucket_size", a.bucket_mib, b.bucket_mib))
+        .or_else(|| unequal("los_threshold", a.large_array_kib, b.large_array_kib))
+        .or_else(|| shares_differ.then(|| "profiles with other sizes or lifetimes".into()))
+}
+
+/// Only `trees` allocates exactly the same objects in every launch.
+fn allocation_difference(a: &Record, b: &Record) -> Option<String> {
+    if a.scenario != "trees" {
+        return None;
+    }
+    let nodes = |record: &Record| {
+        let by_class = record
+            .threads
+            .iter()
+            .flat_map(|thread| &thread.counts.stress_nodes);
+        by_class.copied().fold(0, u64::saturating_add)
+    };
+    // A 32-bit runtime plans fewer bytes for the same objects.
+    let planned = || {
+        unequal(
+            "planned bytes",
+            a.audit.planned_bytes?,
+            b.audit.planned_bytes?,
+        )
+    };
+    unequal("threads", a.threads.len(), b.threads.len())
+        .or_else(|| unequal("nodes", nodes(a), nodes(b)))
+        .or_else(|| planned().filter(|_| a.object_sizes == b.object_sizes))
+}

@@ -1,0 +1,4 @@
+mod comparison;
+mod fixtures;
+mod simulation;
+mod studies;

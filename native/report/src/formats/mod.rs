@@ -1,0 +1,9 @@
+//! File formats, a module each. Text from a record stays text in all of them.
+
+mod csv;
+mod html;
+mod junit;
+mod svg;
+
+pub use csv::to_csv;
+pub use junit::to_junit;

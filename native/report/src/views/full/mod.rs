@@ -1,0 +1,138 @@
+//! Whole reports, with their charts.
+
+mod comparison;
+mod heap_study;
+mod paste;
+mod ranking;
+
+use gctest_analysis::units;
+use gctest_analysis::{Change, Launches, metric};
+use gctest_record::Record;
+
+pub use comparison::comparison;
+pub use heap_study::heap_study;
+pub use ranking::ranking;
+
+use super::{NO_VALUE, metric_label};
+use crate::chart::runs::{self, Cloud};
+use crate::document::{Block, Document};
+use crate::figures;
+
+/// Launches of one configuration; a single launch gets all its detail.
+pub fn launches(launches: &Launches) -> Document {
+    if let [only] = launches.all().collect::<Vec<_>>()[..] {
+        return record(&only.record);
+    }
+    let mut document = super::launches::opening(launches);
+    document.title = title([launches]);
+    let typical = launches
+        .typical()
+        .map(|record| ("the median launch", record));
+    document.charts(typical.as_slice(), &[each_launch("a launch", launches)]);
+    super::launches::evidence(&mut document, launches);
+    document
+}
+
+/// Several reports as one. `None` if there are none.
+pub fn combined(mut sections: Vec<Document>) -> Option<Document> {
+    if sections.len() <= 1 {
+        return sections.pop();
+    }
+    let answer = format!(
+        "These records hold {} different workloads, so each is reported apart.",
+        sections.len()
+    );
+    let mut document = Document::new("gctest".into(), answer);
+    document
+        .blocks
+        .extend(sections.into_iter().map(Block::Section));
+    Some(document)
+}
+
+fn record(record: &Record) -> Document {
+    let mut document = super::record::opening(record);
+    document.charts(&[("this launch", record)], &[]);
+    super::record::evidence(&mut document, record, usize::MAX);
+    document
+}
+
+impl Document {
+    fn charts(&mut self, runs: &[runs::Run], clouds: &[Cloud]) {
+        self.blocks.push(Block::Charts(
+            [runs::charts(runs), runs::trade_offs(clouds)].concat(),
+        ));
+    }
+}
+
+/// The workload of the first launch.
+fn title<'a>(sets: impl IntoIterator<Item = &'a Launches>) -> String {
+    let first = sets.into_iter().flat_map(Launches::all).next();
+    first.map_or("no launches".into(), |launch| {
+        figures::workload(&launch.record)
+    })
+}
+
+fn each_launch<'a>(name: &'a str, launches: &Launches) -> Cloud<'a> {
+    Cloud {
+        name,
+        members: launches
+            .records()
+            .map(|record| (None, metric::metrics([record])))
+            .collect(),
+    }
+}
+
+/// The median launch of each set that has one.
+fn typical_runs<'a>(sets: impl IntoIterator<Item = &'a Launches>) -> Vec<runs::Run<'a>> {
+    sets.into_iter()
+        .filter_map(|launches| Some((launches.label.as_str(), launches.typical()?)))
+        .collect()
+}
+
+fn median(launches: &Launches, name: &str) -> String {
+    launches.metric(name).map_or(NO_VALUE.into(), |metric| {
+        metric.unit.format(metric.sample.median())
+    })
+}
+
+/// Those of `names` that any of the sets has, for the columns of a table.
+fn measured<'a>(names: &[&'a str], sets: &[&Launches]) -> Vec<&'a str> {
+    names
+        .iter()
+        .copied()
+        .filter(|name| sets.iter().any(|launches| launches.metric(name).is_some()))
+        .collect()
+}
+
+/// A change and its interval, such as `+12.2%` and `+8.9% to +16.2%`.
+pub(crate) fn change_text(change: &Change) -> (String, String) {
+    let relative = |ratio: f64| format!("{:+.1}%", (ratio - 1.0) * 100.0);
+    let absolute = |value: f64| {
+        format!(
+            "{}{}",
+            if value < 0.0 { "" } else { "+" },
+            change.unit.format(value)
+        )
+    };
+    let [estimate, low, high] = match change.difference {
+        Some(difference) => [Some(difference.estimate), difference.low, difference.high]
+            .map(|value| value.map(absolute)),
+        None => [change.ratio, change.low, change.high].map(|value| value.map(relative)),
+    };
+    let interval = low.zip(high).map(|(low, high)| format!("{low} to {high}"));
+    (
+        estimate.unwrap_or(NO_VALUE.into()),
+        interval.unwrap_or(NO_VALUE.into()),
+    )
+}
+
+fn margin_note(margin: f64) -> String {
+    format!(
+        "Intervals are 95%, each for its own row. A verdict needs the whole interval past or within the margin of {}, after Holm's correction for all rows.",
+        units::percent(margin)
+    )
+}
+
+fn labels<'a>(names: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    names.iter().map(|name| metric_label(name))
+}

@@ -1,0 +1,226 @@
+//! A sweep.
+
+use std::collections::BTreeSet;
+
+use gctest_analysis::units::counted;
+use gctest_analysis::{Cell, Launches, Ranking, Verdict, metric};
+
+use super::{change_text, labels, margin_note, measured, median, paste, title, typical_runs};
+use crate::chart::runs::Cloud;
+use crate::document::{Document, Table};
+use crate::views::{NO_VALUE, metric_label};
+
+const DETAILS: [&str; 6] = [
+    metric::CPU,
+    metric::PAUSE_TOTAL,
+    metric::PAUSE_P99,
+    metric::COLLECTIONS,
+    metric::GEN0_BUDGET,
+    metric::BYTES_PER_COLLECTION,
+];
+
+/// A cell, and its index in the grid.
+type Entry<'a> = (usize, &'a Cell);
+
+pub fn ranking(ranking: &Ranking) -> Document {
+    let groups = ranking.groups();
+    let entries = groups.concat();
+    let sets: Vec<&Launches> = entries.iter().map(|(_, cell)| &cell.launches).collect();
+    let mut document = Document::new(title(sets.iter().copied()), answer(ranking, &groups));
+    document.warnings(ranking.warnings.clone());
+
+    let contested = groups.iter().any(|group| group.len() > 1);
+    document.table(standings(
+        &entries,
+        &measured(&ranking.objectives, &sets),
+        contested,
+    ));
+    if contested {
+        document.note("Medians. A best trade-off is a cell that no other matches in all three figures and beats in one.");
+    }
+    let cloud = |name, best: bool| {
+        let members = entries
+            .iter()
+            .filter(|(_, cell)| cell.best_trade_off == best);
+        Cloud {
+            name,
+            members: members
+                .map(|(index, cell)| (Some(number(*index)), cell.launches.metrics.clone()))
+                .collect(),
+        }
+    };
+    let best_name = if contested { "best trade-off" } else { "cell" };
+    document.charts(
+        &typical_runs(sets.iter().copied()),
+        &[cloud(best_name, true), cloud("other", false)],
+    );
+
+    let details = measured(&DETAILS, &sets);
+    let rows = entries.iter().map(|&entry| {
+        [name(entry)]
+            .into_iter()
+            .chain(
+                details
+                    .iter()
+                    .map(|metric| median(&entry.1.launches, metric)),
+            )
+            .collect()
+    });
+    document.table(Table::new(
+        ["cell"].into_iter().chain(labels(&details)),
+        rows,
+    ));
+    document.table(measurements(ranking));
+    if ranking.cells.iter().any(|cell| !cell.changes.is_empty()) {
+        document.table(changes(&entries));
+        document.note(margin_note(ranking.margin));
+    }
+    for group in groups
+        .iter()
+        .filter(|group| group.len() > 1 && group[0].1.rank.is_some())
+    {
+        paste::winning_settings(&mut document, &group[0].1.launches);
+    }
+    document
+}
+
+fn number(index: usize) -> String {
+    format!("#{}", index + 1)
+}
+
+fn name((index, cell): Entry) -> String {
+    format!("{} {}", number(index), cell.launches.label)
+}
+
+fn answer(ranking: &Ranking, groups: &[Vec<Entry>]) -> String {
+    let goal = ranking.objectives[0];
+    let [group] = groups else {
+        let figures: Vec<_> = groups
+            .iter()
+            .map(|group| {
+                let best = &group[0].1.launches;
+                format!("{} with {}", median(best, goal), best.label)
+            })
+            .collect();
+        return format!(
+            "The cells did {} of work, and are ranked only within each; the least {} was {}.",
+            counted(groups.len(), "kind"),
+            metric_label(goal),
+            figures.join(", ")
+        );
+    };
+    let (index, winner) = group[0];
+    if winner.rank.is_none() {
+        return "No cell completed all its launches.".into();
+    }
+    if winner.launches.metric(goal).is_none() {
+        return format!(
+            "{} ranks first, with no {} to measure.",
+            winner.launches.label,
+            metric_label(goal)
+        );
+    }
+    let opening = format!(
+        "{} ranks first by {}, at {}",
+        winner.launches.label,
+        metric_label(goal),
+        median(&winner.launches, goal)
+    );
+    // Every verdict is against the baseline, so a winning baseline is judged through the runner-up.
+    let (rival, judged, wanted) = match group.get(1) {
+        None => return opening + ".",
+        Some(&(_, second)) if winner.baseline == index => (second, second, Verdict::Worse),
+        Some(_) => (&ranking.cells[winner.baseline], winner, Verdict::Better),
+    };
+    let strength = match judged
+        .changes
+        .iter()
+        .find(|change| change.name == goal)
+        .map(|change| change.verdict)
+    {
+        Some(verdict) if verdict == wanted => "a clear lead",
+        Some(Verdict::Same) => "the same within the margin",
+        _ if rival.rank.is_none() => "which did not always complete",
+        _ => "a lead that these launches do not prove",
+    };
+    format!(
+        "{opening} against {} for {}: {strength}.",
+        median(&rival.launches, goal),
+        rival.launches.label
+    )
+}
+
+fn standings(entries: &[Entry], objectives: &[&str], contested: bool) -> Table {
+    let rows = entries.iter().map(|&(index, cell)| {
+        let launches = &cell.launches;
+        let rank = cell.rank.map_or(NO_VALUE.into(), |rank| rank.to_string());
+        let completed = format!("{} of {}", launches.counted.len(), launches.all().count());
+        let mut row = vec![name((index, cell)), completed];
+        row.extend(objectives.iter().map(|metric| median(launches, metric)));
+        if contested {
+            row.extend([
+                rank,
+                if cell.best_trade_off {
+                    "best"
+                } else {
+                    NO_VALUE
+                }
+                .into(),
+            ]);
+        }
+        row
+    });
+    let verdicts = ["rank", "trade-off"].into_iter().filter(|_| contested);
+    Table::new(
+        ["cell", "completed"]
+            .into_iter()
+            .chain(labels(objectives))
+            .chain(verdicts),
+        rows,
+    )
+}
+
+fn changes(entries: &[Entry]) -> Table {
+    let rows = entries.iter().flat_map(|&(index, cell)| {
+        cell.changes.iter().map(move |change| {
+            let (estimate, interval) = change_text(change);
+            vec![
+                name((index, cell)),
+                number(cell.baseline),
+                metric_label(&change.name).into(),
+                estimate,
+                interval,
+                change.verdict.to_string(),
+            ]
+        })
+    });
+    Table {
+        word_columns: 3,
+        ..Table::new(
+            ["cell", "against", "metric", "change", "interval", "verdict"],
+            rows,
+        )
+    }
+}
+
+/// The scenario's own measurements, with a column for each cell.
+fn measurements(ranking: &Ranking) -> Table {
+    let sets = || ranking.cells.iter().map(|cell| &cell.launches);
+    let mut seen = BTreeSet::new();
+    let names = sets()
+        .flat_map(|launches| &launches.metrics)
+        .map(|metric| metric.name.as_str());
+    let own = names.filter(|name| !metric::is_common(name) && seen.insert(*name));
+    let rows = own.map(|name| {
+        [name.into()]
+            .into_iter()
+            .chain(sets().map(|launches| median(launches, name)))
+            .collect()
+    });
+    Table::new(
+        ["measurement".into()]
+            .into_iter()
+            .chain((0..ranking.cells.len()).map(number)),
+        rows,
+    )
+}

@@ -1,0 +1,5 @@
+mod browser;
+mod charts;
+mod fixtures;
+mod formats;
+mod text;

@@ -1,0 +1,203 @@
+use gctest_analysis::{Goal, Ranking};
+use gctest_record::{
+    Check, Frames, GcSetting, Heap, MissedFrame, Record, SettingOrigin, SettingVerdict, Status,
+};
+use gctest_report::{closing_log_lines, full, headline, launches_summary, result_entry, summary};
+
+use crate::fixtures::{launches, record};
+
+#[track_caller]
+fn assert_says(text: &str, phrases: &[&str]) {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no {phrase:?} in: {text}");
+    }
+}
+
+fn setting(name: &str, requested: &str, verdict: SettingVerdict) -> GcSetting {
+    GcSetting {
+        name: name.into(),
+        requested: requested.into(),
+        origin: SettingOrigin::Requested,
+        effective: None,
+        verdict,
+        note: "evidence".into(),
+    }
+}
+
+#[test]
+fn a_result_entry_has_the_original_lines_then_the_summary() {
+    insta::assert_snapshot!(result_entry(&record("default")));
+}
+
+#[test]
+fn the_log_ends_with_the_totals_of_a_completed_run_only() {
+    let lines = closing_log_lines(&record("default"));
+    assert_eq!(
+        lines[2..4],
+        [
+            "TizenGCTest is done by 2 threads. Completion time is 100ms",
+            "Total GC count: 2"
+        ]
+    );
+    assert!(
+        closing_log_lines(&Record {
+            status: Status::Cancelled,
+            ..record("default")
+        })
+        .is_empty()
+    );
+}
+
+#[test]
+fn an_unfinished_run_says_how_far_it_got() {
+    let ended = |status| Record {
+        status,
+        progress_percent: Some(40),
+        ..record("default")
+    };
+    assert_says(
+        &summary(&ended(Status::Running)),
+        &["killed", "at 40%", "holding 60.0 MiB"],
+    );
+    let entry = result_entry(&ended(Status::OutOfMemory));
+    assert_says(
+        &entry,
+        &[
+            "OutOfMemory! Please config profile or .NET Runtime and run again!",
+            "Ran out of memory at 40%",
+        ],
+    );
+    assert!(!entry.contains("Completion time"));
+}
+
+#[test]
+fn an_absent_figure_gives_its_reason_and_never_a_zero() {
+    let mut native = Record {
+        gc: None,
+        ..record("default")
+    };
+    native.workload.heap = Heap::Native;
+    native.mark_unavailable("gc", "no collector");
+    assert_says(
+        &result_entry(&native),
+        &[
+            "Total GC time: absent: no collector",
+            "collections absent: no collector",
+            "not a .NET result",
+        ],
+    );
+    assert!(
+        headline(&native)
+            .iter()
+            .all(|(label, _)| !["Paused", "Collections"].contains(label))
+    );
+}
+
+#[test]
+fn failures_and_ignored_settings_are_loud() {
+    let mut record = record("default");
+    record.audit.recorded_collections = Some(1);
+    record.settings = vec![setting("server", "on", SettingVerdict::Ignored)];
+    record.checks = (0..20)
+        .map(|number| Check {
+            name: format!("check{number}"),
+            expected: 7,
+            actual: if number == 15 { 9 } else { 7 },
+        })
+        .collect();
+    let expected = [
+        "WARNING: the runtime IGNORED server=on",
+        "audit FAILED",
+        "recorded 1 of 2",
+        "1 of 20 FAILED",
+        "check15 7 9 FAILED",
+    ];
+    assert_says(&summary(&record), &expected);
+}
+
+#[test]
+fn missed_frames_are_listed_by_cause() {
+    let missed = |collection, latency_ns| MissedFrame {
+        frame: 0,
+        due_ns: 0,
+        latency_ns,
+        collection,
+    };
+    let missed = vec![
+        missed(Some(3), 30_000_000),
+        missed(Some(3), 20_000_000),
+        missed(None, 18_000_000),
+    ];
+    let record = Record {
+        frames: Some(Frames {
+            period_ns: 16_666_667,
+            count: 6,
+            missed,
+        }),
+        ..record("default")
+    };
+    let expected = [
+        "Missed 3 of 6 frames",
+        "collection 3 (gen0, alloc_small) 10.0 ms 2 30.0 ms",
+        "not the collector - 1 18.0 ms",
+    ];
+    assert_says(&summary(&record), &expected);
+}
+
+#[test]
+fn launches_give_medians_with_intervals_and_name_the_failed() {
+    let mut records: Vec<_> = launches("", &record("default"), 10)
+        .records()
+        .cloned()
+        .collect();
+    records.push(Record {
+        status: Status::Failed,
+        ..record("default")
+    });
+    assert_says(
+        &launches_summary(&records),
+        &[
+            "6 of 7 launches",
+            "launch 7 is left out",
+            "10.0 ms to 10.5 ms 96.9%",
+        ],
+    );
+}
+
+#[test]
+fn a_sweep_prints_the_winning_settings_that_took_effect() {
+    let settings = vec![
+        setting("gen0size", "64MiB", SettingVerdict::Confirmed),
+        setting("concurrent", "off", SettingVerdict::Confirmed),
+        setting("heapcount", "2", SettingVerdict::Ignored),
+    ];
+    let tuned = Record {
+        settings,
+        ..record("default")
+    };
+    let sweep = |wall_ms| {
+        let cells = vec![
+            launches("plain", &record("default"), 200),
+            launches("tuned", &tuned, wall_ms),
+        ];
+        full::ranking(&Ranking::new(cells, Goal::Time, 0.05)).to_text()
+    };
+    let text = sweep(100);
+    assert_says(
+        &text,
+        &[
+            "tuned ranks first by time",
+            "a clear lead",
+            "export DOTNET_GCgen0size=0x4000000",
+            r#""System.GC.Concurrent": false"#,
+            "cannot set gen0size",
+        ],
+    );
+    assert!(!text.contains("HeapCount"));
+    assert_says(
+        &sweep(199),
+        &["tuned ranks first", "the same within the margin"],
+    );
+    assert_says(&sweep(300), &["plain ranks first", "a clear lead"]);
+}
