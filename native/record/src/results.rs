@@ -55,7 +55,7 @@ impl HeapSample {
 pub struct Measurement {
     /// A path, such as `handles/table/alloc_free`.
     pub name: String,
-    /// `ns`, `ns_per_op`, `bytes` or `count`.
+    /// `ns`, `ns_per_op`, `bytes`, `count` or `ratio`.
     pub unit: String,
     pub samples: Vec<f64>,
 }

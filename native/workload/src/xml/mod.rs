@@ -30,6 +30,8 @@ struct Element {
     name: Option<String>,
     #[serde(rename = "@count")]
     count: Option<String>,
+    #[serde(rename = "@purpose")]
+    purpose: Option<String>,
     #[serde(rename = "$text")]
     text: String,
     profile: Vec<Element>,
@@ -40,7 +42,8 @@ struct Element {
     value: Vec<String>,
 }
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Vec<Profile>, ProfileError> {
+/// Each profile, with its stated purpose.
+pub(crate) fn read(bytes: &[u8]) -> Result<Vec<(Profile, Option<String>)>, ProfileError> {
     if bytes.len() > limits::FILE_BYTES {
         let most = limits::FILE_BYTES >> 20;
         return Err(ProfileError::File(format!(
@@ -59,7 +62,10 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Vec<Profile>, ProfileError> {
             "the file holds no <profile> element".into(),
         ));
     }
-    root.profile.iter().map(profile).collect()
+    root.profile
+        .into_iter()
+        .map(|element| Ok((profile(&element)?, element.purpose)))
+        .collect()
 }
 
 fn profile(element: &Element) -> Result<Profile, ProfileError> {

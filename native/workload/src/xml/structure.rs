@@ -8,6 +8,7 @@ use crate::error::quoted;
 use crate::{ProfileError, limits, nearest};
 
 const ROOT: &str = "profiles";
+const ATTRIBUTES: [&str; 3] = ["name", "count", "purpose"];
 
 fn children_of(parent: &str) -> &'static [&'static str] {
     match parent {
@@ -19,7 +20,7 @@ fn children_of(parent: &str) -> &'static [&'static str] {
     }
 }
 
-/// Gives `<profiles>…</profiles>` with lower-case tags and only `name` and `count` attributes.
+/// Gives `<profiles>…</profiles>` with lower-case tags and only the attributes that we read.
 pub(super) fn normalise(text: &str) -> Result<String, ProfileError> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
@@ -98,11 +99,11 @@ impl Document {
             return Ok(());
         }
         self.output += &format!("<{tag}");
-        // The reader's own check for repeated attributes is quadratic; serde checks the two we keep.
+        // The reader's own check for repeated attributes is quadratic; serde checks those we keep.
         for attribute in start.attributes().with_checks(false) {
             let attribute = attribute.map_err(malformed)?;
             let key = lower_case(attribute.key.as_ref());
-            if key == "name" || key == "count" {
+            if ATTRIBUTES.contains(&key.as_str()) {
                 let value = attribute.unescape_value().map_err(malformed)?;
                 self.output += &format!(" {key}=\"{}\"", escape(value));
             }

@@ -1,0 +1,63 @@
+using System;
+using System.Runtime.CompilerServices;
+using GcTest.Interop;
+
+namespace GcTest;
+
+/// <summary>Where Rust calls in. An exception that left a callback would end the process.</summary>
+internal static class Edge
+{
+    /// <summary>
+    /// AggressiveOptimization, which netstandard2.1 does not name. The method is compiled fully at its
+    /// first call, and not again in the middle of a measurement.
+    /// </summary>
+    public const MethodImplOptions Optimised = (MethodImplOptions)512;
+
+    /// <summary>Runs <paramref name="work"/>. Pass a static lambda, so that the call allocates nothing.</summary>
+    public static Status Guard<TState>(TState state, Action<TState> work)
+    {
+        try
+        {
+            work(state);
+            return Status.Ok;
+        }
+        catch (Exception error)
+        {
+            return Report(error);
+        }
+    }
+
+    /// <summary>As the other overload, for a callback that answers through a pointer.</summary>
+    public static Status Guard<TState, TAnswer>(TState state, Func<TState, TAnswer> work, out TAnswer answer)
+        where TAnswer : struct
+    {
+        answer = default;
+        try
+        {
+            answer = work(state);
+            return Status.Ok;
+        }
+        catch (Exception error)
+        {
+            return Report(error);
+        }
+    }
+
+    private static Status Report(Exception error)
+    {
+        try
+        {
+            if (error.GetBaseException() is not OutOfMemoryException)
+            {
+                _ = Native.gctest_set_error($"{error.GetType().Name}: {error.Message}");
+                return Status.Failed;
+            }
+        }
+        catch (OutOfMemoryException)
+        {
+            // There is no room even for the message.
+        }
+
+        return Status.OutOfMemory;
+    }
+}

@@ -1,0 +1,32 @@
+using System;
+using GcTest.Interop;
+
+namespace GcTest.Probes;
+
+/// <summary>The collector's counters and controls.</summary>
+internal static class GcProbes
+{
+    private const long NanosecondsPerTick = 100;
+
+    private static readonly Func<bool, long> TotalAllocatedBytes =
+        Bind.Static<Func<bool, long>>(typeof(GC), "GetTotalAllocatedBytes", typeof(bool))!;
+
+    private static readonly Func<TimeSpan>? TotalPause = Bind.Static<Func<TimeSpan>>(typeof(GC), "GetTotalPauseDuration");
+
+    public static readonly RuntimeProbes Callbacks = new()
+    {
+        read_counters = (out CounterReading reading) => Edge.Guard(0, static _ => ReadCounters(), out reading),
+        read_heap = (out HeapReading reading) => Edge.Guard(0, static _ => MemoryInfo.Instance.ReadHeap(), out reading),
+        read_allocated_bytes = (out ulong bytes) => Edge.Guard(0, static _ => (ulong)TotalAllocatedBytes(true), out bytes),
+        collect = generation => Edge.Guard((int)generation, static generation => GC.Collect(generation)),
+        listen = on => Edge.Guard(on != 0, static on => GcListener.Switch(on)),
+    };
+
+    private static CounterReading ReadCounters() => new()
+    {
+        gen0_collections = (ulong)GC.CollectionCount(0),
+        gen1_collections = (ulong)GC.CollectionCount(1),
+        gen2_collections = (ulong)GC.CollectionCount(2),
+        pause_total_ns = TotalPause is null ? -1 : TotalPause().Ticks * NanosecondsPerTick,
+    };
+}

@@ -1,0 +1,77 @@
+using System;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using GcTest.Interop;
+
+namespace GcTest.Trees;
+
+/// <summary>The tree workload's callbacks. A mutator crosses the ABI as a GCHandle.</summary>
+internal static unsafe class TreeCalls
+{
+    private const int ComputeSteps = 10_000;
+
+    public static readonly TreeCallbacks Callbacks = new()
+    {
+        measure_object = (uint sizeClass, out ulong bytes) => Edge.Guard((int)sizeClass, static sizeClass => Measure(sizeClass), out bytes),
+        compute = () => Edge.Guard(1u, static seed => Compute(seed)),
+        create_mutator = (uint trees, uint slots, uint arrayBytes, out ulong mutator) =>
+            Edge.Guard((trees, slots, arrayBytes), static call => Create((int)call.trees, (int)call.slots, (int)call.arrayBytes), out mutator),
+        destroy_mutator = mutator => Edge.Guard(mutator, static mutator => HandleOf(mutator).Free()),
+        plant = (mutator, trees) => Edge.Guard((mutator, trees), static call => Of(call.mutator).Plant((int)call.trees)),
+        grow = (mutator, entries, count) =>
+            Edge.Guard((mutator, entries, count), static call => Of(call.mutator).Grow(SpanOf<Entry>(call.entries, call.count))),
+        settle = (mutator, slots, count) =>
+            Edge.Guard((mutator, slots, count), static call => Of(call.mutator).Settle(SpanOf<uint>(call.slots, call.count))),
+        allocate_arrays = (mutator, kind, first, end, marked) => Edge.Guard(
+            (mutator, kind, first, end, marked),
+            static call => Of(call.mutator).AllocateArrays((int)call.kind, (int)call.first, (int)call.end, call.marked != 0)),
+        release = (mutator, first, end) =>
+            Edge.Guard((mutator, first, end), static call => Of(call.mutator).Release((int)call.first, (int)call.end)),
+        count_intact = (ulong mutator, uint first, uint end, out uint intact) =>
+            Edge.Guard((mutator, first, end), static call => (uint)Of(call.mutator).CountIntact((int)call.first, (int)call.end), out intact),
+        take_tally = (mutator, counts, count) =>
+            Edge.Guard((mutator, counts, count), static call => Of(call.mutator).TakeTally(SpanOf<ulong>(call.counts, call.count))),
+    };
+
+    private static ulong Create(int trees, int slots, int arrayBytes) => new Node().ChildrenAreAdjacent()
+        ? (ulong)(nuint)(nint)GCHandle.ToIntPtr(GCHandle.Alloc(new TreeMutator(trees, slots, arrayBytes)))
+        : throw new NotSupportedException("this runtime lays out a node's fields in an unexpected order");
+
+    private static GCHandle HandleOf(ulong mutator) => GCHandle.FromIntPtr((nint)(nuint)mutator);
+
+    private static TreeMutator Of(ulong mutator) => (TreeMutator)HandleOf(mutator).Target;
+
+    private static Span<T> SpanOf<T>(IntPtr first, uint count)
+        where T : unmanaged => new((void*)first, (int)count);
+
+    /// <summary>The least of a few tries, since a first use or a collection can add to one.</summary>
+    private static ulong Measure(int sizeClass)
+    {
+        long least = long.MaxValue;
+        for (int attempt = 0; attempt < 3; attempt++)
+        {
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            _ = Allocate(sizeClass);
+            least = Math.Min(least, GC.GetAllocatedBytesForCurrentThread() - before);
+        }
+
+        return (ulong)least;
+    }
+
+    // Not inlined, so that the JIT cannot put the object on the stack.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static object Allocate(int sizeClass) =>
+        sizeClass < Node.Classes ? Node.OfClass(sizeClass) : new byte[sizeClass - Node.Classes];
+
+    /// <summary>A loop with no call in it, so the runtime can stop the thread at any instruction.</summary>
+    [MethodImpl(Edge.Optimised | MethodImplOptions.NoInlining)]
+    private static uint Compute(uint state)
+    {
+        for (int step = 0; step < ComputeSteps; step++)
+        {
+            state = (state * 31) + 7;
+        }
+
+        return state;
+    }
+}

@@ -1,0 +1,176 @@
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use gctest_engine::{Choices, Request, scenarios};
+use gctest_record::{EventSource, Profile, Record, Status};
+use gctest_session::{DEFAULT_FOLDER, interrupt};
+use gctest_tizen::{Sdb, SecurityProfile};
+
+use crate::exit::{Exit, Failure};
+use crate::launch::{LaunchSpec, dotnet, launch, prepare_folder};
+use crate::output;
+
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Say what this machine has for gctest, and what to do about what is missing
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits 1 if no runtime works. sdb and certificates are needed only for devices."
+)]
+pub struct Args {
+    /// Check this dotnet program, and no other
+    #[arg(long, value_name = "FILE")]
+    dotnet: Option<PathBuf>,
+    /// The sdb program [default: the one on PATH]
+    #[arg(long, value_name = "FILE")]
+    sdb: Option<PathBuf>,
+}
+
+/// What was found, or what is wrong and how to mend it.
+type Finding = Result<String, String>;
+
+fn show(topic: &str, finding: &Finding) -> Result<(), Failure> {
+    let (mark, text) = finding
+        .as_ref()
+        .map_or_else(|problem| ("missing", problem), |found| ("ok", found));
+    output::text(format_args!(
+        "{mark:<9}{topic:<14}{}\n",
+        text.replace('\n', &format!("\n{:23}", ""))
+    ))
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let programs: Vec<PathBuf> = match self.dotnet.as_deref() {
+            Some(named) => vec![dotnet::find(Some(named))?],
+            None => {
+                let mut seen = HashSet::new();
+                dotnet::installed()
+                    .filter(|program| seen.insert(program.canonicalize().ok()))
+                    .collect()
+            }
+        };
+        if programs.is_empty() {
+            show("runtime", &Err(dotnet::HOW_TO_GET.into()))?;
+        }
+        let mut exit = Exit::Failed;
+        for program in &programs {
+            let trial = try_runtime(program)
+                .map_err(|failure| format!("{}: {}", program.display(), failure.message));
+            show(
+                "runtime",
+                &trial
+                    .clone()
+                    .map(|record| describe_runtime(&record, program)),
+            )?;
+            if let Ok(record) = trial {
+                show("event source", &event_source(&record))?;
+                exit = Exit::Done;
+            }
+        }
+        let results = prepare_folder(Path::new(DEFAULT_FOLDER));
+        show(
+            "results",
+            &results
+                .map(|()| format!("{DEFAULT_FOLDER} can be written"))
+                .map_err(|failure| failure.message),
+        )?;
+        show("sdb", &devices(self.sdb))?;
+        show("certificates", &certificates())?;
+        Ok(if interrupt::requested() {
+            Exit::Interrupted
+        } else {
+            exit
+        })
+    }
+}
+
+/// Only a real run shows that a runtime works and which events it gives.
+fn try_runtime(program: &Path) -> Result<Record, Failure> {
+    let profile = Profile {
+        total_mib: 2,
+        threads: 1,
+        iterations: 1,
+        ..Profile::default()
+    };
+    let request = scenarios::find("trees")
+        .and_then(|trees| {
+            Request::new(
+                trees,
+                &Choices {
+                    profile,
+                    ..Choices::default()
+                },
+            )
+        })
+        .map_err(Failure::failed)?;
+    let out = tempfile::tempdir().map_err(Failure::failed)?;
+    let spec = LaunchSpec {
+        request: &request,
+        dotnet: Some(program),
+        settings: &[],
+        out: out.path(),
+        timeout: Some(TRIAL_TIMEOUT),
+        verbose: false,
+    };
+    let record = launch(&spec, &mut |_| {})?.record;
+    if record.status == Status::Completed {
+        Ok(record)
+    } else {
+        Err(Failure::failed(gctest_report::outcome(&record)))
+    }
+}
+
+fn describe_runtime(record: &Record, program: &Path) -> String {
+    let runtime = record.environment.runtime.as_ref();
+    format!(
+        "{} ({})",
+        runtime.map_or("unknown", |runtime| &runtime.description),
+        program.display()
+    )
+}
+
+fn event_source(record: &Record) -> Finding {
+    let gc = record.gc.as_ref().ok_or("the trial run measured nothing")?;
+    let instead = match gc.source {
+        EventSource::EventPipe => return Ok("the diagnostics socket".into()),
+        EventSource::EventListener => "an EventListener, which allocates on the heap under test",
+        EventSource::Counters => "counters, which give no single pauses",
+    };
+    Err(format!(
+        "{}\nRuns will use {instead}.\nUnset DOTNET_EnableDiagnostics and COMPlus_EnableDiagnostics, and keep TMPDIR short and writable.",
+        gc.source_reason.as_deref().unwrap_or_default()
+    ))
+}
+
+fn devices(sdb: Option<PathBuf>) -> Finding {
+    let attached = Sdb::new(sdb, Sdb::USUAL_PATIENCE)
+        .attached()
+        .map_err(|fault| fault.to_string())?;
+    let listed: Vec<String> = attached
+        .iter()
+        .map(|device| format!("{} ({}): {}", device.name, device.serial, device.state))
+        .collect();
+    Ok(if listed.is_empty() {
+        "no device is attached; connect one with: sdb connect ADDRESS".into()
+    } else {
+        listed.join("\n")
+    })
+}
+
+fn certificates() -> Finding {
+    let profile = SecurityProfile::load(&SecurityProfile::usual_file(), None)
+        .map_err(|fault| fault.to_string())?;
+    let files = std::iter::once(&profile.author)
+        .chain(&profile.distributors)
+        .map(|item| &item.p12);
+    match files.into_iter().find(|file| !file.is_file()) {
+        Some(file) => Err(format!(
+            "the security profile {} names {}, which is not there; restore it",
+            profile.name,
+            file.display()
+        )),
+        None => Ok(format!("the security profile {}", profile.name)),
+    }
+}

@@ -1,0 +1,8 @@
+//! A module for each subcommand, or family of them.
+
+pub mod completions;
+pub mod decide;
+pub mod doctor;
+pub mod plan;
+pub mod run;
+pub mod tizen;

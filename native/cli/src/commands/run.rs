@@ -1,0 +1,111 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+use gctest_engine::Request;
+use gctest_record::{Heap, Status};
+use gctest_session::{DEFAULT_FOLDER, Outcome, interrupt};
+use gctest_settings::Setting;
+
+use crate::exit::{Exit, Failure};
+use crate::launch::{LaunchSpec, launch, prepare_folder};
+use crate::output;
+use crate::progress::Progress;
+use crate::workload_args::WorkloadArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  gctest run --threads 2 --json
+  gctest run --gc gen0size=4MiB --launches 6 --out small-gen0
+  gctest run frames --rate 60 --dotnet /opt/dotnet6/dotnet";
+
+/// Run a scenario and print its result
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, after_long_help = format!("GC settings:\n{}\n\n{EXAMPLES}", gctest_settings::help()))]
+pub struct Args {
+    /// A GC setting, such as gen0size=4MiB; --help lists them
+    #[arg(long, value_name = "KEY=VALUE")]
+    gc: Vec<Setting>,
+    /// How many times to run, each in a fresh process
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
+    launches: u32,
+    /// The dotnet program whose newest runtime is measured
+    #[arg(long, value_name = "FILE")]
+    dotnet: Option<PathBuf>,
+    /// The folder for the result files
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    out: PathBuf,
+    /// Print the record, or an array of them, in place of the summary
+    #[arg(long)]
+    json: bool,
+    /// Print the log lines that a device writes to dlog
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    workload: WorkloadArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let requests = self.workload.requests()?;
+        gctest_settings::check_distinct(&self.gc).map_err(Failure::bad_input)?;
+        if requests[0].workload.heap == Heap::Native
+            && (!self.gc.is_empty() || self.dotnet.is_some())
+        {
+            return Err(Failure::bad_input(
+                "--gc and --dotnet do not apply to --heap native, which runs no .NET",
+            ));
+        }
+        prepare_folder(&self.out)?;
+        if let Some(warning) = requests.iter().find_map(Request::memory_warning) {
+            output::warn(warning);
+        }
+
+        let mut records = Vec::new();
+        let mut exit = Exit::Done;
+        let launched = (1..=self.launches)
+            .flat_map(|round| requests.iter().map(move |request| (round, request)))
+            .take_while(|_| !interrupt::requested())
+            .try_for_each(|(round, request)| {
+                let outcome = self.launch(request, round)?;
+                output::files_of(&outcome);
+                let saved = if outcome.record_files.is_empty() {
+                    Exit::Failed
+                } else {
+                    Exit::Done
+                };
+                exit = exit.max(saved).max(Exit::of(&outcome.record));
+                records.push(outcome.record);
+                Ok(())
+            });
+        if !records.is_empty() {
+            output::records(&records, self.json, self.launches > 1 || requests.len() > 1)?;
+        }
+        launched.map(|()| {
+            if interrupt::requested() {
+                Exit::Interrupted
+            } else {
+                exit
+            }
+        })
+    }
+
+    fn launch(&self, request: &Request, round: u32) -> Result<Outcome, Failure> {
+        let mut progress = Progress::new(match self.launches {
+            1 => request.scenario.clone(),
+            launches => format!("{} {round}/{launches}", request.scenario),
+        });
+        let spec = LaunchSpec {
+            request,
+            dotnet: self.dotnet.as_deref(),
+            settings: &self.gc,
+            out: &self.out,
+            timeout: None,
+            verbose: self.verbose,
+        };
+        let outcome = launch(&spec, &mut |fraction| progress.show(fraction))?;
+        if outcome.record.status == Status::Completed {
+            progress.show(1.0);
+        }
+        Ok(outcome)
+    }
+}

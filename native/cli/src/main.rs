@@ -1,0 +1,68 @@
+//! The `gctest` command. It decides nothing itself: each subcommand joins the other crates to a terminal.
+
+mod commands;
+mod exit;
+mod launch;
+mod output;
+mod progress;
+mod workload_args;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{completions, decide, doctor, plan, run, tizen};
+use crate::exit::{Exit, Failure};
+
+const EXAMPLES: &str = "\
+Examples:
+  gctest run                                   the default profile on the installed .NET
+  gctest run --profile my.xml --threads 2      your own profile
+  gctest run all --quick                       every scenario, for a few seconds each
+  gctest sweep --gc gen0size=4MiB,64MiB        which setting is better?
+  gctest compare before/ after/                did it get better or worse?
+  gctest device run                            the same run on a Tizen device
+
+Exit status: 0 done; 1 a run failed, or compare found a regression; 2 bad input; 130 interrupted.";
+
+/// Measures what the .NET garbage collector costs, on this machine or on a Tizen device.
+#[derive(Parser)]
+#[command(name = "gctest", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Plan(plan::Args),
+    #[command(flatten)]
+    Decide(decide::Command),
+    #[command(flatten)]
+    Tizen(tizen::Command),
+    Doctor(doctor::Args),
+    Completions(completions::Args),
+    /// The child process of a launch on the native heap
+    #[command(hide = true)]
+    Host,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(args) => args.run(),
+        Command::Plan(args) => args.run(),
+        Command::Decide(command) => command.run(),
+        Command::Tizen(command) => command.run(),
+        Command::Doctor(args) => args.run(),
+        Command::Completions(args) => args.run(),
+        Command::Host => gctest_session::host::serve(None)
+            .map(|()| Exit::Done)
+            .map_err(Failure::failed),
+    };
+    let exit = outcome.unwrap_or_else(|failure| {
+        output::note(format_args!("error: {}", failure.message));
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,58 @@
+//! Results go to standard output, and all else to standard error. A closed pipe is no error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+use gctest_record::Record;
+use gctest_session::Outcome;
+use serde::Serialize;
+
+use crate::exit::Failure;
+
+fn write_result(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::failed(format!(
+            "cannot write to standard output: {error}"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Prints `text` as it is, with no newline added.
+pub fn text(text: impl Display) -> Result<(), Failure> {
+    write_result(|stdout| write!(stdout, "{text}"))
+}
+
+pub fn json(value: &impl Serialize) -> Result<(), Failure> {
+    write_result(|stdout| {
+        serde_json::to_writer_pretty(&mut *stdout, value)?;
+        writeln!(stdout)
+    })
+}
+
+/// The summary of `records`, or their JSON: an array if `several` were asked for.
+pub fn records(records: &[Record], as_json: bool, several: bool) -> Result<(), Failure> {
+    match records {
+        _ if !as_json => text(gctest_report::launches_summary(records)),
+        [record] if !several => json(record),
+        _ => json(&records),
+    }
+}
+
+/// One line on standard error.
+pub fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub fn warn(problem: impl Display) {
+    note(format_args!("warning: {problem}"));
+}
+
+/// Says where a launch's files are, and which could not be written.
+pub fn files_of(outcome: &Outcome) {
+    outcome.problems.iter().for_each(warn);
+    for file in outcome.record_files.iter().chain(&outcome.text_file) {
+        note(format_args!("saved {}", file.display()));
+    }
+}

@@ -1,0 +1,26 @@
+//! Clocks, in nanoseconds.
+
+use rustix::time::{ClockId, clock_gettime};
+
+fn read(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The monotonic clock, which also stamps the runtime's events.
+pub fn now_ns() -> u64 {
+    read(ClockId::Monotonic)
+}
+
+/// What to subtract from a Unix time to place it on the monotonic clock.
+pub fn unix_offset_ns() -> u64 {
+    read(ClockId::Realtime).wrapping_sub(now_ns())
+}
+
+pub(crate) fn process_cpu_ns() -> u64 {
+    read(ClockId::ProcessCPUTime)
+}
+
+pub(crate) fn thread_cpu_ns() -> u64 {
+    read(ClockId::ThreadCPUTime)
+}

@@ -1,0 +1,93 @@
+//! What a run shares with the thread that watches it. None of it touches the managed heap.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use gctest_record::{HeapSample, Record, SystemEvent, SystemEventKind};
+
+use crate::phase::Start;
+use crate::{Stop, clock, process};
+
+/// Watches and cancels one run, from any thread.
+#[derive(Default)]
+pub struct Control {
+    cancelled: AtomicBool,
+    steps_done: AtomicU64,
+    steps: AtomicU64,
+    shared: Mutex<Shared>,
+}
+
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub start: Option<Start>,
+    pub latest_sample: Option<HeapSample>,
+    pub system_events: Vec<SystemEvent>,
+}
+
+impl Control {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    /// The share of the work that is done, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        (self.steps_done.load(Relaxed) as f64 / self.steps.load(Relaxed).max(1) as f64).min(1.0)
+    }
+
+    /// Puts something that the platform did in the record.
+    pub fn note(&self, kind: SystemEventKind) {
+        let mut shared = self.shared();
+        let at_ns = shared
+            .start
+            .map_or(0, |start| clock::now_ns() - start.at_ns);
+        shared.system_events.push(SystemEvent { kind, at_ns });
+    }
+
+    /// `blank`, with how far the run has got and the memory that it holds now.
+    pub fn checkpoint(&self, blank: &Record) -> Record {
+        let mut record = blank.clone();
+        self.add_progress_to(&mut record);
+        let shared = self.shared();
+        if let Some(start) = shared.start {
+            for path in crate::phase::FIGURES {
+                record.mark_unavailable(path, "the run had not ended");
+            }
+            start.add_costs_to(&mut record);
+            let resident_bytes = process::resident_bytes();
+            record
+                .heap_samples
+                .extend(shared.latest_sample.map(|sample| HeapSample {
+                    resident_bytes,
+                    ..sample
+                }));
+        }
+        record
+    }
+
+    pub(crate) fn add_progress_to(&self, record: &mut Record) {
+        record.progress_percent = Some((self.progress() * 100.0) as u32);
+        record.system_events = self.shared().system_events.clone();
+    }
+
+    /// Call this often enough to stop within a second.
+    pub(crate) fn proceed(&self) -> Result<(), Stop> {
+        if self.cancelled.load(Relaxed) {
+            Err(Stop::Cancelled)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Sets how many steps make the whole run.
+    pub(crate) fn expect_steps(&self, steps: u64) {
+        self.steps.store(steps, Relaxed);
+    }
+
+    pub(crate) fn advance(&self, steps: u64) {
+        self.steps_done.fetch_add(steps, Relaxed);
+    }
+
+    pub(crate) fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,62 @@
+use std::ops::RangeInclusive;
+
+/// One option of a scenario, `--NAME VALUE` on the command line. Its value is a whole number.
+#[derive(Debug)]
+pub struct OptionSpec {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub default: u64,
+    /// The default under `--quick`.
+    pub quick: u64,
+    pub range: RangeInclusive<u64>,
+    pub multiple_of: u64,
+    /// If there are any, the user types one of these, and the value is its position.
+    pub words: &'static [&'static str],
+}
+
+impl OptionSpec {
+    /// The fields that most options leave alone.
+    pub(crate) const PLAIN: Self = Self {
+        name: "",
+        help: "",
+        default: 0,
+        quick: 0,
+        range: 0..=0,
+        multiple_of: 1,
+        words: &[],
+    };
+
+    pub fn parse(&self, typed: &str) -> Result<u64, String> {
+        let (name, typed) = (self.name, typed.trim());
+        if !self.words.is_empty() {
+            let position = self
+                .words
+                .iter()
+                .position(|word| word.eq_ignore_ascii_case(typed));
+            let refusal = || {
+                format!(
+                    "--{name} {typed} is unknown; use one of: {}",
+                    self.words.join(", ")
+                )
+            };
+            return position.map(|position| position as u64).ok_or_else(refusal);
+        }
+        let allowed =
+            |value: &u64| self.range.contains(value) && value.is_multiple_of(self.multiple_of);
+        typed.parse().ok().filter(allowed).ok_or_else(|| {
+            let kind = match self.multiple_of {
+                1 => "a whole number".into(),
+                step => format!("a multiple of {step}"),
+            };
+            let (least, most) = (self.range.start(), self.range.end());
+            format!("--{name} {typed} is out of range; use {kind} from {least} to {most}")
+        })
+    }
+
+    /// `value` as a user would type it.
+    pub fn spell(&self, value: u64) -> String {
+        self.words
+            .get(value as usize)
+            .map_or(value.to_string(), |&word| word.into())
+    }
+}

@@ -1,0 +1,200 @@
+//! The measured phase: what is read on either side of a scenario's work.
+
+use std::ops::Range;
+
+use gctest_record::{Collection, EventSource, Gc, HeapSample, Record};
+
+use crate::process::{self, PeakMemory};
+use crate::recorder::{Recorded, Recording};
+use crate::run::Run;
+use crate::{Control, Counters, Runtime, Stop, TreeHeap, clock};
+
+/// The keys of the record that only a measured phase fills.
+pub(crate) const FIGURES: [&str; 5] = ["wall_ns", "cpu_ns", "peak_rss_bytes", "gc", "audit"];
+const NEEDS_DOTNET_7: &str = "needs .NET 7 or later";
+const NO_COLLECTOR: &str = "the native heap has no collector";
+
+/// The readings at the start of the phase.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub at_ns: u64,
+    cpu_ns: u64,
+    peak: PeakMemory,
+}
+
+impl Start {
+    /// The time and memory used up to now.
+    pub(crate) fn add_costs_to(&self, record: &mut Record) {
+        record.wall_ns = Some(clock::now_ns() - self.at_ns);
+        record.cpu_ns = Some(clock::process_cpu_ns() - self.cpu_ns);
+        for path in ["wall_ns", "cpu_ns", "peak_rss_bytes"] {
+            record.unavailable.remove(path);
+        }
+        match self.peak.read() {
+            Ok(peak) => record.peak_rss_bytes = Some(peak),
+            Err(reason) => record.mark_unavailable("peak_rss_bytes", reason),
+        }
+    }
+}
+
+/// What a scenario's work can use while it is measured, from any thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Phase<'a> {
+    heap: &'a dyn TreeHeap,
+    control: &'a Control,
+    start_ns: u64,
+}
+
+impl Phase<'_> {
+    /// On the same scale as the record's pauses.
+    pub(crate) fn elapsed_ns(&self) -> u64 {
+        clock::now_ns() - self.start_ns
+    }
+
+    /// The heap now. Checkpoints carry the latest sample.
+    pub(crate) fn sample_heap(&self) -> Result<HeapSample, Stop> {
+        let sample = HeapSample {
+            at_ns: self.elapsed_ns(),
+            resident_bytes: process::resident_bytes(),
+            ..self.heap.sample()?
+        };
+        self.control.shared().latest_sample = Some(sample);
+        Ok(sample)
+    }
+}
+
+/// The collector, watched through one phase.
+struct Watch<'a> {
+    runtime: &'a dyn Runtime,
+    recording: Recording<'a>,
+}
+
+impl<'a> Run<'a> {
+    /// Runs `work` as the measured phase, once, after a full collection that is not counted.
+    ///
+    /// The record has its times, `gc` and `audit` afterwards, even if `work` stops early.
+    pub(crate) fn measure<T>(
+        &mut self,
+        work: impl FnOnce(Phase<'a>, &mut Record) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let (heap, control) = (self.heap, self.control);
+        let watch = self.runtime.map(|runtime| Watch {
+            runtime,
+            recording: Recording::start(runtime, self.events),
+        });
+        // The first call of a probe compiles it and may allocate.
+        heap.sample()?;
+        heap.allocated_bytes()?;
+        if let Some(runtime) = self.runtime {
+            runtime.counters()?;
+            runtime.collect(2)?;
+        }
+        control.proceed()?;
+
+        let peak = PeakMemory::from_now();
+        let allocated_before = heap.allocated_bytes()?;
+        let counters_before = self.runtime.map(Runtime::counters).transpose()?;
+        let start = Start {
+            at_ns: clock::now_ns(),
+            cpu_ns: clock::process_cpu_ns(),
+            peak,
+        };
+        control.shared().start = Some(start);
+
+        let outcome = work(
+            Phase {
+                heap,
+                control,
+                start_ns: start.at_ns,
+            },
+            &mut self.record,
+        );
+
+        let record = &mut self.record;
+        start.add_costs_to(record);
+        let close = || {
+            let counters = watch
+                .as_ref()
+                .map(|watch| watch.runtime.counters())
+                .transpose()?;
+            let window = start.at_ns..clock::now_ns();
+            record.audit.allocated_bytes =
+                Some(heap.allocated_bytes()?.saturating_sub(allocated_before));
+            record.unavailable.remove("audit");
+            record.unavailable.remove("gc");
+            match (watch, counters_before.zip(counters)) {
+                (Some(watch), Some((before, after))) => {
+                    add_collections(record, before, after, watch.recording.finish(), window);
+                }
+                _ => [
+                    "gc",
+                    "audit.counted_collections",
+                    "audit.recorded_collections",
+                    "audit.runtime_pause_total_ns",
+                ]
+                .iter()
+                .for_each(|path| record.mark_unavailable(path, NO_COLLECTOR)),
+            }
+            Ok(())
+        };
+        let closed: Result<(), Stop> = close();
+        outcome.and_then(|value| closed.map(|()| value))
+    }
+}
+
+fn add_collections(
+    record: &mut Record,
+    before: Counters,
+    after: Counters,
+    recorded: Recorded,
+    window: Range<u64>,
+) {
+    let [all, from_gen1, gen2] =
+        [0, 1, 2].map(|generation| after.collections[generation] - before.collections[generation]);
+    let runtime_total = after
+        .pause_total_ns
+        .zip(before.pause_total_ns)
+        .map(|(after, before)| after - before);
+    let indexes = before.latest_collection() + 1..=after.latest_collection();
+    let events = recorded.events.map(|events| {
+        let mut collections = gctest_events::collections(events, window);
+        collections.retain(|collection| indexes.contains(&collection.index));
+        collections
+    });
+
+    record.audit.counted_collections = Some(all);
+    record.audit.recorded_collections = events.as_ref().map(|events| events.len() as u64);
+    record.audit.runtime_pause_total_ns = runtime_total;
+    if runtime_total.is_none() {
+        record.mark_unavailable("audit.runtime_pause_total_ns", NEEDS_DOTNET_7);
+    }
+    if recorded.source == EventSource::Counters {
+        let reason = format!(
+            "no event source: {}",
+            recorded.reason.as_deref().unwrap_or_default()
+        );
+        record.mark_unavailable("gc.events", &reason);
+        record.mark_unavailable("audit.recorded_collections", &reason);
+        if runtime_total.is_none() {
+            record.mark_unavailable(
+                "gc.pause_total_ns",
+                format!("without events, {NEEDS_DOTNET_7}"),
+            );
+        }
+    }
+    let summed = events
+        .as_ref()
+        .map(|events| events.iter().map(Collection::pause_ns).sum());
+    record.gc = Some(Gc {
+        source: recorded.source,
+        source_reason: recorded.reason,
+        // Saturating, since a collection on another thread can fall between the three readings.
+        collections: [
+            all.saturating_sub(from_gen1),
+            from_gen1.saturating_sub(gen2),
+            gen2,
+        ],
+        pause_total_ns: summed.or(runtime_total),
+        events,
+    });
+}

@@ -1,0 +1,46 @@
+//! This process's memory, from `/proc`.
+
+use std::fs;
+
+/// The first word after `key:` in a file such as `/proc/meminfo`, which counts in KiB.
+pub(crate) fn kib_field(path: &str, key: &str) -> Option<u64> {
+    let text = fs::read_to_string(path).ok()?;
+    let value = text
+        .lines()
+        .find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    Some(value.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+}
+
+pub(crate) fn resident_bytes() -> Option<u64> {
+    kib_field("/proc/self/status", "VmRSS")
+}
+
+fn high_water_bytes() -> Option<u64> {
+    kib_field("/proc/self/status", "VmHWM")
+}
+
+/// The peak resident memory since a moment. An app's earlier runs must not count.
+#[derive(Clone, Copy)]
+pub(crate) struct PeakMemory {
+    /// A peak from before that could not be cleared.
+    earlier_peak: Option<u64>,
+}
+
+impl PeakMemory {
+    pub(crate) fn from_now() -> Self {
+        const RESET_PEAK: &str = "5";
+        let cleared = fs::write("/proc/self/clear_refs", RESET_PEAK).is_ok();
+        Self {
+            earlier_peak: high_water_bytes().filter(|_| !cleared),
+        }
+    }
+
+    pub(crate) fn read(&self) -> Result<u64, &'static str> {
+        let peak = high_water_bytes().ok_or("/proc/self/status cannot be read")?;
+        if Some(peak) > self.earlier_peak {
+            Ok(peak)
+        } else {
+            Err("the process peaked before this run, and the system does not let it reset the peak")
+        }
+    }
+}

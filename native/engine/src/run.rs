@@ -1,0 +1,111 @@
+//! One run, from a request to its final status.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use gctest_record::{Check, EventSource, Heap, Record, Status, SystemEventKind};
+
+use crate::native_heap::NativeHeap;
+use crate::{Control, OptionSpec, Runtime, Stop, TreeHeap, scenarios};
+
+/// A scenario's view of its run.
+pub(crate) struct Run<'a> {
+    pub record: Record,
+    pub control: &'a Control,
+    pub heap: &'a dyn TreeHeap,
+    /// `None` on the native heap, which only scenarios with a profile can use.
+    pub runtime: Option<&'a dyn Runtime>,
+    pub events: EventSource,
+}
+
+impl Run<'_> {
+    pub(crate) fn option(&self, spec: &OptionSpec) -> u64 {
+        self.record
+            .workload
+            .options
+            .get(spec.name)
+            .copied()
+            .unwrap_or(spec.default)
+    }
+}
+
+/// Runs the work that `blank` describes, and never panics. `blank` is from [`crate::Request::blank_record`].
+pub fn execute(
+    blank: Record,
+    events: EventSource,
+    runtime: Option<&dyn Runtime>,
+    control: &Control,
+) -> Record {
+    let native = NativeHeap::default();
+    let runtime = runtime.filter(|_| blank.workload.heap == Heap::Managed);
+    let heap = runtime.map_or(&native as &dyn TreeHeap, |runtime| runtime);
+    let mut run = Run {
+        record: blank,
+        control,
+        heap,
+        runtime,
+        events,
+    };
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        if run.record.workload.heap == Heap::Managed && runtime.is_none() {
+            return Err(Stop::Failed("the managed heap needs a .NET runtime".into()));
+        }
+        let scenario = scenarios::find(&run.record.scenario)
+            .map_err(|error| Stop::Failed(error.to_string()))?;
+        (scenario.run)(&mut run)
+    }));
+    let mut record = run.record;
+    control.add_progress_to(&mut record);
+    conclude(
+        &mut record,
+        outcome.unwrap_or_else(|panic| Err(Stop::from_panic(panic))),
+    );
+    record
+}
+
+fn conclude(record: &mut Record, outcome: Result<(), Stop>) {
+    let failed_check = record.checks.iter().find(|check| !check.passed());
+    (record.status, record.error) = match (outcome, failed_check) {
+        (Err(stop @ Stop::OutOfMemory), _) => (Status::OutOfMemory, Some(stop.to_string())),
+        (Err(Stop::Failed(problem)), _) => (Status::Failed, Some(problem)),
+        (
+            _,
+            Some(Check {
+                name,
+                expected,
+                actual,
+            }),
+        ) => (
+            Status::Failed,
+            Some(format!(
+                "the check {name} expected {expected}, but found {actual}"
+            )),
+        ),
+        (Err(Stop::Cancelled), None) => (Status::Cancelled, None),
+        (Ok(()), None) => (Status::Completed, None),
+    };
+    if record.status == Status::Completed {
+        record.progress_percent = Some(100);
+    }
+    if record.audit.planned_bytes.is_none()
+        && record.why_unavailable("audit.planned_bytes").is_none()
+    {
+        record.mark_unavailable(
+            "audit.planned_bytes",
+            "this scenario has no allocation plan",
+        );
+    }
+    record.audit.passed = record
+        .audit_findings()
+        .iter()
+        .map(|finding| finding.passed)
+        .reduce(|a, b| a && b);
+    if record
+        .system_events
+        .iter()
+        .any(|event| event.kind == SystemEventKind::Paused)
+    {
+        record
+            .warnings
+            .push("The app was hidden during the run, so its times are not valid.".into());
+    }
+}

@@ -1,0 +1,36 @@
+//! The managed side, as the engine sees it.
+
+use crossbeam_channel::Sender;
+use gctest_record::RuntimeInfo;
+
+use crate::{GcEvent, Stop, TreeHeap};
+
+/// The .NET runtime of this process.
+pub trait Runtime: TreeHeap {
+    fn info(&self) -> RuntimeInfo;
+
+    /// Cheap, and allocates nothing.
+    fn counters(&self) -> Result<Counters, Stop>;
+
+    /// Forces a blocking collection of `generation` and all younger ones.
+    fn collect(&self, generation: u32) -> Result<(), Stop>;
+
+    /// Starts an `EventListener` that sends to `events`, or with `None` stops it.
+    fn listen(&self, events: Option<Sender<GcEvent>>) -> Result<(), Stop>;
+}
+
+/// The runtime's totals since the process started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Counters {
+    /// `GC.CollectionCount(g)`: collections of generation `g` or an older one.
+    pub collections: [u64; 3],
+    /// From .NET 7.
+    pub pause_total_ns: Option<u64>,
+}
+
+impl Counters {
+    /// The `index` that the latest collection has in the record.
+    pub fn latest_collection(&self) -> u64 {
+        self.collections[0]
+    }
+}

@@ -1,0 +1,192 @@
+//! `frames`: a 60 Hz thread works to a fixed schedule while the profile allocates at a set rate.
+
+mod schedule;
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use gctest_record::{Frames, Measurement, Record};
+
+use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns, missed_frames};
+use super::trees::crew::{Crew, Pace, Shift};
+use crate::phase::Phase;
+use crate::run::Run;
+use crate::{OptionSpec, Scenario, Stop, TreeHeap, clock};
+
+const SECONDS: OptionSpec = OptionSpec {
+    name: "seconds",
+    help: "How long frames are drawn",
+    default: 10,
+    quick: 2,
+    range: 1..=3600,
+    ..OptionSpec::PLAIN
+};
+const RATE: OptionSpec = OptionSpec {
+    name: "rate",
+    help: "The profile's nominal MiB of nodes allocated each second, by all threads together",
+    default: 30,
+    quick: 30,
+    range: 1..=100_000,
+    ..OptionSpec::PLAIN
+};
+const FRAME_WORK: OptionSpec = OptionSpec {
+    name: "frame-work",
+    help: "Microseconds of CPU time that one frame needs",
+    default: 4000,
+    quick: 4000,
+    range: 1..=16_000,
+    ..OptionSpec::PLAIN
+};
+
+pub(super) const SCENARIO: Scenario = Scenario {
+    name: "frames",
+    summary: "Frames that a 60 Hz thread misses while the profile allocates",
+    uses_profile: true,
+    options: &[SECONDS, RATE, FRAME_WORK],
+    check: |_| Ok(()),
+    run,
+};
+
+/// A sleeping thread looks up this often, to see whether it should stop.
+const LONGEST_SLEEP_NS: u64 = 20_000_000;
+/// The share of the buckets that must be built for the rate to count as kept.
+const RATE_KEPT: f64 = 0.95;
+
+fn run(run: &mut Run) -> Result<(), Stop> {
+    let crew = Crew::new(run)?;
+    let (heap, control) = (run.heap, run.control);
+    let count = run.option(&SECONDS) * FRAMES_PER_SECOND;
+    let work_ns = run.option(&FRAME_WORK) * 1000;
+    control.expect_steps(count);
+    heap.compute()?;
+    let pace = SteadyRate {
+        threads: crew.plan.threads,
+        bucket_ns: crew.plan.bucket_bytes as f64 * 1e9 / (run.option(&RATE) << 20) as f64,
+        duration_ns: due_ns(count),
+        ..SteadyRate::default()
+    };
+
+    let mut frames = Vec::new();
+    let outcome = crew.work(run, &pace, None, |phase, shift| {
+        let mut draw_all = || {
+            let first_ns = pace.wait_for_start(shift)?;
+            (0..count).try_for_each(|frame| {
+                shift.proceed()?;
+                frames.push(draw(heap, phase, first_ns + due_ns(frame), work_ns)?);
+                control.advance(1);
+                Ok(())
+            })
+        };
+        let drawn = draw_all();
+        pace.over.store(true, Relaxed);
+        drawn
+    });
+
+    add_frames(&mut run.record, &frames);
+    let kept =
+        pace.buckets.load(Relaxed) as f64 / (pace.duration_ns as f64 / pace.bucket_ns).floor();
+    if outcome.is_ok() && kept < RATE_KEPT {
+        let percent = kept * 100.0;
+        let warning =
+            format!("The threads reached only {percent:.0}% of the allocation rate. Lower --rate.");
+        run.record.warnings.push(warning);
+    }
+    outcome
+}
+
+/// The work is CPU time, not time on the clock, which would run on through a pause and hide it.
+fn draw(heap: &dyn TreeHeap, phase: Phase, due_ns: u64, work_ns: u64) -> Result<Frame, Stop> {
+    thread::sleep(Duration::from_nanos(
+        due_ns.saturating_sub(phase.elapsed_ns()),
+    ));
+    let done_at_cpu_ns = clock::thread_cpu_ns() + work_ns;
+    while clock::thread_cpu_ns() < done_at_cpu_ns {
+        heap.compute()?;
+    }
+    Ok(Frame {
+        due_ns,
+        end_ns: phase.elapsed_ns(),
+    })
+}
+
+fn add_frames(record: &mut Record, frames: &[Frame]) {
+    if frames.is_empty() {
+        return record.mark_unavailable("frames", "the run stopped before the first frame");
+    }
+    let missed = missed_frames(frames, PERIOD_NS, record.collections().unwrap_or_default());
+    if record.collections().is_none() {
+        record.mark_unavailable("frames.missed.collection", "no collections were recorded");
+    }
+    record.frames = Some(Frames {
+        period_ns: PERIOD_NS,
+        count: frames.len() as u64,
+        missed,
+    });
+    let samples = frames
+        .iter()
+        .map(|frame| frame.latency_ns() as f64)
+        .collect();
+    record.measurements.push(Measurement {
+        name: "frames/latency".into(),
+        unit: "ns".into(),
+        samples,
+    });
+}
+
+/// Gives each bucket a time of its own, the threads taking turns, once all have built their
+/// long-lived data.
+#[derive(Default)]
+struct SteadyRate {
+    threads: u32,
+    bucket_ns: f64,
+    duration_ns: u64,
+    arrived: AtomicU32,
+    first_ns: OnceLock<u64>,
+    over: AtomicBool,
+    buckets: AtomicU64,
+}
+
+impl SteadyRate {
+    fn wait_for_start(&self, shift: &Shift) -> Result<u64, Stop> {
+        loop {
+            shift.proceed()?;
+            match self.first_ns.get() {
+                Some(&first_ns) => return Ok(first_ns),
+                None => thread::sleep(Duration::from_millis(1)),
+            }
+        }
+    }
+}
+
+impl Pace for SteadyRate {
+    fn before_bucket(
+        &self,
+        phase: Phase,
+        thread: u32,
+        bucket: u64,
+    ) -> Result<ControlFlow<()>, Stop> {
+        if bucket == 0 && self.arrived.fetch_add(1, Relaxed) + 1 == self.threads {
+            // A period's notice, so that the first frame is not late for having to be told.
+            self.first_ns.get_or_init(|| phase.elapsed_ns() + PERIOD_NS);
+        }
+        let turn = bucket * u64::from(self.threads) + u64::from(thread);
+        let offset_ns = (turn as f64 * self.bucket_ns) as u64;
+        while offset_ns < self.duration_ns && !self.over.load(Relaxed) {
+            let wait_ns = self
+                .first_ns
+                .get()
+                .map(|first_ns| (first_ns + offset_ns).saturating_sub(phase.elapsed_ns()));
+            if wait_ns == Some(0) {
+                self.buckets.fetch_add(1, Relaxed);
+                return Ok(ControlFlow::Continue(()));
+            }
+            thread::sleep(Duration::from_nanos(
+                wait_ns.unwrap_or(PERIOD_NS / 2).min(LONGEST_SLEEP_NS),
+            ));
+        }
+        Ok(ControlFlow::Break(()))
+    }
+}

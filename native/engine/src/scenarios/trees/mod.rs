@@ -1,0 +1,109 @@
+//! `trees`: each thread builds long-lived data, then buckets of short-lived trees and large arrays.
+
+pub(super) mod crew;
+mod slots;
+mod worker;
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
+use gctest_record::{Check, Measurement};
+use gctest_workload::NodeTable;
+
+use self::crew::{Crew, Pace};
+use crate::phase::Phase;
+use crate::run::Run;
+use crate::{Control, OptionSpec, Runtime, Scenario, Stop};
+
+const LIVE_SAMPLES: OptionSpec = OptionSpec {
+    name: "live-samples",
+    help: "Force a full collection before each of the first N buckets and record the live bytes; \
+           this spoils the timings",
+    range: 0..=10_000,
+    ..OptionSpec::PLAIN
+};
+
+pub(super) const SCENARIO: Scenario = Scenario {
+    name: "trees",
+    summary: "Allocation and collection under a profile's sizes and lifetimes",
+    uses_profile: true,
+    options: &[LIVE_SAMPLES],
+    check: |_| Ok(()),
+    run,
+};
+
+fn run(run: &mut Run) -> Result<(), Stop> {
+    let crew = Crew::new(run)?;
+    let plan = &crew.plan;
+    run.control
+        .expect_steps(plan.buckets_per_thread() * u64::from(plan.threads));
+    let pace = FlatOut {
+        control: run.control,
+        runtime: run.runtime,
+        samples_wanted: run.option(&LIVE_SAMPLES),
+        live_bytes: Mutex::default(),
+    };
+    let outcome = crew.work(run, &pace, Some(plan.iterations), |_, _| Ok(()));
+
+    let samples = pace.live_bytes.into_inner().unwrap_or_default();
+    if !samples.is_empty() {
+        let name = "trees/live_bytes".into();
+        run.record.measurements.push(Measurement {
+            name,
+            unit: "bytes".into(),
+            samples,
+        });
+    }
+    outcome?;
+    audit_against_plan(run, &crew);
+    Ok(())
+}
+
+/// Sets what the workers counted against what the plan says, worked out apart from them.
+fn audit_against_plan(run: &mut Run, crew: &Crew) {
+    let (plan, record) = (&crew.plan, &mut run.record);
+    let arrays = &plan.large_arrays;
+    let (mut planned_bytes, mut as_planned) = (0, 0);
+    for (thread, result) in (0..).zip(&record.threads) {
+        let planned = plan.counts(&NodeTable::new(plan, thread));
+        planned_bytes +=
+            crew.sizes
+                .bytes_of(&planned, arrays.long_lived.into(), arrays.payload_bytes);
+        as_planned += u64::from(result.counts == planned);
+    }
+    record.audit.planned_bytes = Some(planned_bytes);
+    let name = "threads_as_planned".into();
+    record.checks.push(Check {
+        name,
+        expected: plan.threads.into(),
+        actual: as_planned,
+    });
+}
+
+/// No waiting between buckets.
+struct FlatOut<'a> {
+    control: &'a Control,
+    runtime: Option<&'a dyn Runtime>,
+    samples_wanted: u64,
+    live_bytes: Mutex<Vec<f64>>,
+}
+
+impl Pace for FlatOut<'_> {
+    fn before_bucket(
+        &self,
+        phase: Phase,
+        thread: u32,
+        bucket: u64,
+    ) -> Result<ControlFlow<()>, Stop> {
+        if thread == 0 && bucket < self.samples_wanted {
+            self.runtime.map(|runtime| runtime.collect(2)).transpose()?;
+            let live = phase.sample_heap()?.in_use_bytes;
+            self.live_bytes
+                .lock()
+                .expect("only thread 0 samples")
+                .push(live as f64);
+        }
+        self.control.advance(u64::from(bucket > 0));
+        Ok(ControlFlow::Continue(()))
+    }
+}

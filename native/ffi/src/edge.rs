@@ -1,0 +1,151 @@
+//! What every call across the ABI shares: status codes, error text, handles and argument checks.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use gctest_engine::Stop;
+use gctest_handles::Registry;
+use interoptopus::patterns::string::AsciiPointer;
+use interoptopus::{InventoryBuilder, constant, ffi_constant, ffi_function, ffi_type, function};
+
+/// The Rust objects that managed code holds.
+pub(crate) static HANDLES: Registry = Registry::new();
+
+thread_local! {
+    static LAST_ERROR: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
+    exports
+        .register(constant!(GCTEST_ABI_VERSION))
+        .register(function!(gctest_abi_version))
+        .register(function!(gctest_last_error))
+        .register(function!(gctest_set_error))
+}
+
+/// Raised whenever an export is added, so that bindings can refuse an older library.
+#[ffi_constant]
+pub const GCTEST_ABI_VERSION: u32 = 1;
+
+/// The result of every export and callback.
+#[ffi_type]
+#[repr(C)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Ok = 0,
+    NullPointer = 1,
+    InvalidUtf8 = 2,
+    /// Freed, never issued, or of another type.
+    StaleHandle = 3,
+    /// The call came too early, or twice.
+    OutOfOrder = 4,
+    BadArgument = 5,
+    OutOfMemory = 6,
+    Failed = 7,
+    /// A bug in the library.
+    Panic = 8,
+}
+
+/// Why an export failed.
+#[derive(Debug)]
+pub(crate) struct Refusal(pub Status, pub String);
+
+impl From<gctest_handles::Error> for Refusal {
+    fn from(error: gctest_handles::Error) -> Self {
+        let full = matches!(error, gctest_handles::Error::Full);
+        Self(
+            if full {
+                Status::OutOfMemory
+            } else {
+                Status::StaleHandle
+            },
+            error.to_string(),
+        )
+    }
+}
+
+impl From<std::io::Error> for Refusal {
+    fn from(error: std::io::Error) -> Self {
+        Self(Status::Failed, error.to_string())
+    }
+}
+
+/// Runs an export's body, turning its error or panic into a status and the thread's error text.
+pub(crate) fn export(body: impl FnOnce() -> Result<(), Refusal>) -> Status {
+    let panicked = |panic| Err(Refusal(Status::Panic, Stop::from_panic(panic).to_string()));
+    match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) {
+        Ok(()) => Status::Ok,
+        Err(Refusal(status, message)) => {
+            LAST_ERROR.set(message);
+            status
+        }
+    }
+}
+
+/// Reads what a callback's `call_if_some` gave.
+pub(crate) fn called(status: Option<Status>) -> Result<(), Stop> {
+    match status {
+        Some(Status::Ok) => Ok(()),
+        Some(Status::OutOfMemory) => Err(Stop::OutOfMemory),
+        Some(status) => Err(Stop::Failed(format!(
+            "managed code returned {status:?}: {}",
+            LAST_ERROR.take()
+        ))),
+        None => Err(Stop::Failed("a callback is null".into())),
+    }
+}
+
+/// Calls a callback that answers through a pointer.
+pub(crate) fn answered<T: Default>(call: impl FnOnce(*mut T) -> Option<Status>) -> Result<T, Stop> {
+    let mut answer = T::default();
+    called(call(&raw mut answer)).map(|()| answer)
+}
+
+pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Refusal> {
+    pointer.ok_or_else(|| Refusal(Status::NullPointer, format!("{name} is null")))
+}
+
+pub(crate) fn text<'a>(pointer: &'a AsciiPointer, name: &str) -> Result<&'a str, Refusal> {
+    let bytes = required(pointer.as_c_str(), name)?;
+    bytes
+        .to_str()
+        .map_err(|_| Refusal(Status::InvalidUtf8, format!("{name} is not UTF-8")))
+}
+
+/// The library's `GCTEST_ABI_VERSION`.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn gctest_abi_version() -> u32 {
+    GCTEST_ABI_VERSION
+}
+
+/// Copies the text of this thread's latest error as a UTF-8 C string, cut to `capacity` bytes.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn gctest_last_error(buffer: *mut u8, capacity: u32) -> Status {
+    export(|| {
+        let buffer = required((!buffer.is_null()).then_some(buffer), "buffer")?;
+        let room = capacity
+            .checked_sub(1)
+            .ok_or(Refusal(Status::BadArgument, "capacity is 0".into()))?;
+        LAST_ERROR.with_borrow(|message| {
+            let length = message.floor_char_boundary(room as usize);
+            // SAFETY: the caller's buffer has `capacity` bytes, and `length` is less than that.
+            unsafe {
+                buffer.copy_from_nonoverlapping(message.as_ptr(), length);
+                buffer.add(length).write(0);
+            }
+        });
+        Ok(())
+    })
+}
+
+/// Says why the callback that is running on this thread is about to return `Failed`.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn gctest_set_error(message: AsciiPointer) -> Status {
+    export(|| {
+        LAST_ERROR.set(text(&message, "message")?.into());
+        Ok(())
+    })
+}

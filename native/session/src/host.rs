@@ -1,0 +1,80 @@
+//! The child's end of a launch by the `gctest` command.
+//!
+//! Standard input is a socket that carries lines of JSON: one [`Order`] in, [`Message`]s out.
+//! When the command closes its end, on purpose or by dying, the run is cancelled.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use gctest_engine::Runtime;
+use serde::{Deserialize, Serialize};
+
+use crate::{Job, Launch, Outcome, interrupt, log};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a cancelled run has to save its record before its process is ended.
+pub const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Order {
+    pub job: Job,
+    pub verbose: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    Progress(f64),
+    Finished(Box<Outcome>),
+}
+
+pub fn send(socket: &UnixStream, line: &impl Serialize) -> io::Result<()> {
+    let mut writer = BufWriter::new(socket);
+    serde_json::to_writer(&mut writer, line)?;
+    writer.write_all(b"\n")?;
+    writer.flush()
+}
+
+/// Runs the one job that the command sends.
+pub fn serve(runtime: Option<Arc<dyn Runtime>>) -> io::Result<()> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    socket
+        .local_addr()
+        .map_err(|_| io::Error::other("the host is started by the gctest command only"))?;
+    interrupt::catch();
+    let mut line = String::new();
+    BufReader::new(&socket).read_line(&mut line)?;
+    let Order { mut job, verbose } = serde_json::from_str(&line)?;
+    if verbose {
+        log::to_stderr();
+    }
+    // The command described its own process; ours has the GC settings.
+    job.blank.environment = gctest_engine::describe_environment();
+
+    let launch = Launch::start(job, runtime)?;
+    let mut cancelled_at = None;
+    while !launch.ends_within(PROGRESS_INTERVAL) {
+        // If the command is gone, the next line finds that out.
+        let _ = send(&socket, &Message::Progress(launch.progress()));
+        if interrupt::requested() || is_closed(&socket)? {
+            launch.cancel();
+            if cancelled_at.get_or_insert_with(Instant::now).elapsed() > CANCEL_PATIENCE {
+                // SAFETY: ends the process at once; a managed shutdown would wait for the stuck run.
+                unsafe { libc::_exit(1) };
+            }
+        }
+    }
+    let outcome = launch.wait().map_err(io::Error::other)?;
+    send(&socket, &Message::Finished(Box::new(outcome)))
+}
+
+fn is_closed(mut socket: &UnixStream) -> io::Result<bool> {
+    socket.set_nonblocking(true)?;
+    let waiting = socket
+        .read(&mut [0])
+        .is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
+    socket.set_nonblocking(false)?;
+    Ok(!waiting)
+}
