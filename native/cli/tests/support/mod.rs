@@ -1,0 +1,152 @@
+//! What the tests of the command share.
+
+// Each test binary uses its own part of this.
+#![allow(dead_code)]
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use gctest_record::Record;
+use tempfile::TempDir;
+
+/// The SDK that built the host.
+pub const SDK: &str = env!("GCTEST_BUILD_DOTNET");
+/// `scripts/test` installs these.
+pub const RUNTIMES: [&str; 3] = ["3.1", "6", "8"];
+
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+pub fn dotnet(version: &str) -> String {
+    let program = root().join(format!(".tools/dotnet-{version}/lib/dotnet/dotnet"));
+    assert!(program.exists(), "{program:?} is missing; run the tests with scripts/test");
+    program.display().to_string()
+}
+
+/// Builds a project under `dotnet/`, and gives its output folder. One build runs at a time.
+pub fn build_dotnet(project: &str) -> PathBuf {
+    let artifacts = Path::new(env!("CARGO_TARGET_TMPDIR")).join("dotnet");
+    fs::create_dir_all(&artifacts).unwrap();
+    let lock = fs::File::create(artifacts.join("lock")).unwrap();
+    lock.lock().unwrap();
+    let project = root().join("dotnet").join(project);
+    let built = Command::new(SDK)
+        .args(["build", "--configuration", "Release", "--disable-build-servers", "-p:BuildNative=false"])
+        .arg("--artifacts-path")
+        .args([&artifacts, &project])
+        .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
+        .output()
+        .unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
+    artifacts.join("bin").join(project.file_name().unwrap()).join("release")
+}
+
+/// The `libgctest.so` that the binary embeds.
+pub fn library() -> PathBuf {
+    Path::new(env!("OUT_DIR")).join("libgctest.so")
+}
+
+/// Polls until `found` gives something. The deadline only keeps a broken test from hanging.
+pub fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        if let Some(value) = found() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// An empty folder that `gctest` runs in, on .NET 8 unless told otherwise.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        fs::write(self.path(name), contents).unwrap();
+        self.path(name)
+    }
+
+    pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gctest"));
+        command
+            .args(args)
+            .current_dir(self.0.path())
+            .env("DOTNET_ROOT", Path::new(&dotnet("8")).parent().unwrap())
+            .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command
+    }
+
+    /// Runs `gctest` with `line`, split at spaces.
+    pub fn gctest(&self, line: &str) -> Ran {
+        Ran::of(&mut self.command(line.split_whitespace()))
+    }
+
+    /// Runs `gctest run LINE --json --out out`.
+    pub fn run(&self, line: &str) -> Ran {
+        self.gctest(&format!("run {line} --json --out out"))
+    }
+
+    /// The records in the folder `out`.
+    pub fn saved(&self) -> Vec<Record> {
+        let files = fs::read_dir(self.path("out")).into_iter().flatten().map(|entry| entry.unwrap().path());
+        let records = files.filter(|file| file.extension() == Some("json".as_ref()));
+        records.flat_map(|file| Record::load(&file).unwrap()).collect()
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}\n{:.4000}", self.stderr, self.stdout);
+        self
+    }
+
+    /// Checks that standard error has each of `words`.
+    #[track_caller]
+    pub fn says(self, words: &[&str]) -> Self {
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?} not in: {}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn records(&self) -> Vec<Record> {
+        Record::parse(self.stdout.as_bytes()).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+
+    #[track_caller]
+    pub fn record(&self) -> Record {
+        let [record] = self.records().try_into().expect("one record");
+        record
+    }
+}
