@@ -58,6 +58,47 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_host_serve")]
         public static extern Status gctest_host_serve(ulong runtime);
 
+        /// Starts the app on a window of this size. `model` and `tizen_version` are empty if unknown.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_open")]
+        public static extern Status gctest_app_open(ulong runtime, uint width, uint height, string resource_folder, string data_folder, string model, string tizen_version, out ulong app);
+
+        /// Passes on a key that went down, by NUI's name for it. The app ignores keys it has no use for.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_key")]
+        public static extern Status gctest_app_key(ulong app, string name);
+
+        /// `kind` is an `AppEvent`, taken as a number so that an unknown one is an error code.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_event")]
+        public static extern Status gctest_app_event(ulong app, uint kind, int x, int y);
+
+        /// Describes the screen. It changes only with a key or an event.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_frame")]
+        public static extern Status gctest_app_frame(ulong app, out AppFrame frame);
+
+        /// One of the frame's boxes. Later ones lie above earlier ones.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_box")]
+        public static extern Status gctest_app_box(ulong app, uint index, out AppItem place);
+
+        /// One of the frame's labels, which lie above the boxes. Its text is cut to `capacity` code units.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_label")]
+        public static extern Status gctest_app_label(ulong app, uint index, out AppItem place, out ushort utf16, uint capacity);
+
+        /// Frees the handle. A run that is under way is cancelled, and its record saved before this returns.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_close")]
+        public static extern Status gctest_app_close(ulong app);
+
+    }
+
+    /// What `gctest_app_event` passes on.
+    public enum AppEvent
+    {
+        Tick = 0,
+        /// `x` is the bezel's steps, clockwise.
+        Turn = 1,
+        Press = 2,
+        Release = 3,
+        LowMemory = 4,
+        Paused = 5,
+        Resumed = 6,
     }
 
     /// The result of every export and callback.
@@ -75,6 +116,36 @@ namespace GcTest.Interop
         Failed = 7,
         /// A bug in the library.
         Panic = 8,
+    }
+
+    /// The screen as a whole. A flag is 0 or 1.
+    [Serializable]
+    [StructLayout(LayoutKind.Sequential)]
+    public partial struct AppFrame
+    {
+        public uint boxes;
+        public uint labels;
+        /// The app needs ticks, and the display must stay on.
+        public uint running;
+        public uint closed;
+    }
+
+    /// A box or a label, in pixels from the top left.
+    [Serializable]
+    [StructLayout(LayoutKind.Sequential)]
+    public partial struct AppItem
+    {
+        public int x;
+        public int y;
+        public int width;
+        public int height;
+        /// 0xRRGGBB
+        public uint color;
+        public int font_pixels;
+        /// 0 left, 1 centre, 2 right.
+        public int align;
+        /// In UTF-16 code units.
+        public int text_length;
     }
 
     /// The runtime's totals since the process started.

@@ -90,8 +90,8 @@ internal sealed class ConsoleDriver
                 Console.WriteLine($"screen_off_mode\t{window.ScreenOffMode}");
                 Console.WriteLine($"views\t{View.Undisposed}");
                 break;
-            case "collect":
-                Console.WriteLine($"managed_bytes\t{GC.GetTotalMemory(forceFullCollection: true)}");
+            case "holdings":
+                Holdings.Describe(Console.Out);
                 break;
             default:
                 throw new ArgumentException($"no such command: {words[0]}");

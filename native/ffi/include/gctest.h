@@ -15,6 +15,19 @@ extern "C" {
 /// Raised whenever an export is added, so that bindings can refuse an older library.
 const uint32_t GCTEST_GCTEST_ABI_VERSION = 1;
 
+/// What `gctest_app_event` passes on.
+typedef enum gctest_appevent
+    {
+    GCTEST_APPEVENT_TICK = 0,
+    /// `x` is the bezel's steps, clockwise.
+    GCTEST_APPEVENT_TURN = 1,
+    GCTEST_APPEVENT_PRESS = 2,
+    GCTEST_APPEVENT_RELEASE = 3,
+    GCTEST_APPEVENT_LOWMEMORY = 4,
+    GCTEST_APPEVENT_PAUSED = 5,
+    GCTEST_APPEVENT_RESUMED = 6,
+    } gctest_appevent;
+
 /// The result of every export and callback.
 typedef enum gctest_status
     {
@@ -31,6 +44,32 @@ typedef enum gctest_status
     /// A bug in the library.
     GCTEST_STATUS_PANIC = 8,
     } gctest_status;
+
+/// The screen as a whole. A flag is 0 or 1.
+typedef struct gctest_appframe
+    {
+    uint32_t boxes;
+    uint32_t labels;
+    /// The app needs ticks, and the display must stay on.
+    uint32_t running;
+    uint32_t closed;
+    } gctest_appframe;
+
+/// A box or a label, in pixels from the top left.
+typedef struct gctest_appitem
+    {
+    int32_t x;
+    int32_t y;
+    int32_t width;
+    int32_t height;
+    /// 0xRRGGBB
+    uint32_t color;
+    int32_t font_pixels;
+    /// 0 left, 1 centre, 2 right.
+    int32_t align;
+    /// In UTF-16 code units.
+    int32_t text_length;
+    } gctest_appitem;
 
 /// The runtime's totals since the process started.
 typedef struct gctest_counterreading
@@ -140,6 +179,27 @@ gctest_status gctest_runtime_set_trees(uint64_t runtime, const gctest_treecallba
 
 /// Runs the job that the `gctest` command sends on standard input, and returns when it is saved.
 gctest_status gctest_host_serve(uint64_t runtime);
+
+/// Starts the app on a window of this size. `model` and `tizen_version` are empty if unknown.
+gctest_status gctest_app_open(uint64_t runtime, uint32_t width, uint32_t height, const char* resource_folder, const char* data_folder, const char* model, const char* tizen_version, uint64_t* app);
+
+/// Passes on a key that went down, by NUI's name for it. The app ignores keys it has no use for.
+gctest_status gctest_app_key(uint64_t app, const char* name);
+
+/// `kind` is an `AppEvent`, taken as a number so that an unknown one is an error code.
+gctest_status gctest_app_event(uint64_t app, uint32_t kind, int32_t x, int32_t y);
+
+/// Describes the screen. It changes only with a key or an event.
+gctest_status gctest_app_frame(uint64_t app, gctest_appframe* frame);
+
+/// One of the frame's boxes. Later ones lie above earlier ones.
+gctest_status gctest_app_box(uint64_t app, uint32_t index, gctest_appitem* place);
+
+/// One of the frame's labels, which lie above the boxes. Its text is cut to `capacity` code units.
+gctest_status gctest_app_label(uint64_t app, uint32_t index, gctest_appitem* place, uint16_t* utf16, uint32_t capacity);
+
+/// Frees the handle. A run that is under way is cancelled, and its record saved before this returns.
+gctest_status gctest_app_close(uint64_t app);
 
 
 #ifdef __cplusplus

@@ -6,6 +6,7 @@
 // The safety rule for every export is the last sentence above.
 #![allow(clippy::missing_safety_doc)]
 
+pub mod app;
 pub mod edge;
 pub mod host;
 pub mod runtime;
@@ -22,6 +23,7 @@ pub fn inventory() -> Inventory {
         runtime::register,
         trees::register,
         host::register,
+        app::register,
     ]
     .iter()
     .fold(InventoryBuilder::new(), |exports, register| {

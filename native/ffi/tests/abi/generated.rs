@@ -13,7 +13,9 @@ const HEADER: &str =
 fn assert_current(path: &str, generator: impl Interop) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
     let mut generated = Vec::new();
-    generator.write_to(&mut IndentWriter::new(&mut generated)).unwrap();
+    generator
+        .write_to(&mut IndentWriter::new(&mut generated))
+        .unwrap();
     if fs::read(&path).ok().as_ref() != Some(&generated) {
         assert!(
             env::var_os("GCTEST_GENERATE").is_some(),

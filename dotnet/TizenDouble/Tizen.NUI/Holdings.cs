@@ -1,0 +1,69 @@
+using System;
+using System.Diagnostics.Tracing;
+using System.IO;
+using System.Runtime.InteropServices;
+using System.Threading;
+
+namespace Tizen.NUI;
+
+/// <summary>What the process holds after a full collection, for finding leaks.</summary>
+internal static class Holdings
+{
+    public static void Describe(TextWriter output)
+    {
+        output.WriteLine($"managed_bytes\t{GC.GetTotalMemory(forceFullCollection: true)}");
+        output.WriteLine($"native_bytes\t{mallinfo().InUse}");
+        using var listener = new HandleCounter();
+        output.WriteLine($"gc_handles\t{listener.Count()}");
+    }
+
+    [DllImport("libc")]
+    private static extern MallocInfo mallinfo();
+
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    private readonly struct MallocInfo
+    {
+        [FieldOffset(16)]
+        private readonly int _mapped;
+
+        [FieldOffset(28)]
+        private readonly int _inArenas;
+
+        public long InUse => (long)_mapped + _inArenas;
+    }
+
+    /// <summary>Only the runtime's GCHeapStats event tells how many handles there are.</summary>
+    private sealed class HandleCounter : EventListener
+    {
+        private const EventKeywords GcKeyword = (EventKeywords)1;
+
+        private volatile object? _count;
+
+        public object Count()
+        {
+            while (_count is null)
+            {
+                GC.Collect();
+                Thread.Sleep(20);
+            }
+
+            return _count;
+        }
+
+        protected override void OnEventSourceCreated(EventSource eventSource)
+        {
+            if (eventSource.Name == "Microsoft-Windows-DotNETRuntime")
+            {
+                EnableEvents(eventSource, EventLevel.Informational, GcKeyword);
+            }
+        }
+
+        protected override void OnEventWritten(EventWrittenEventArgs eventData)
+        {
+            if (eventData.PayloadNames?.IndexOf("GCHandleCount") is >= 0 and int index)
+            {
+                _count ??= eventData.Payload[index];
+            }
+        }
+    }
+}

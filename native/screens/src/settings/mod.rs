@@ -1,0 +1,167 @@
+//! The user's choices: which profile, how it was edited, and whether runs are quick.
+
+pub mod field;
+pub mod menu;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use gctest_workload::{Plan, Profile, ProfileError, ProfileFile};
+use serde::{Deserialize, Serialize};
+
+const FILE_NAME: &str = "settings.json";
+const SET_ASIDE_NAME: &str = "settings.json.damaged";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Saved {
+    chosen: Option<String>,
+    quick: bool,
+    /// By the name of the packed profile that each began as.
+    edited: BTreeMap<String, Profile>,
+}
+
+pub struct Settings {
+    folder: PathBuf,
+    cpus: u32,
+    saved: Saved,
+    /// An edit that does not pass the checks yet, as when one share has moved and no other has.
+    draft: Option<Profile>,
+    /// Why the file could not be read. It is not written while this is set.
+    damage: Option<String>,
+    /// Why the latest change could not be written.
+    write_error: Option<String>,
+}
+
+impl Settings {
+    pub fn load(folder: &Path, cpus: u32) -> Self {
+        let (saved, damage) = match read(&folder.join(FILE_NAME)) {
+            Ok(saved) => (saved, None),
+            Err(problem) => (Saved::default(), Some(problem.to_string())),
+        };
+        Self {
+            folder: folder.into(),
+            cpus,
+            saved,
+            draft: None,
+            damage,
+            write_error: None,
+        }
+    }
+
+    /// Why changes will be gone at the next start, if they will.
+    pub fn trouble(&self) -> Option<String> {
+        let damaged = self.damage.as_ref().map(|problem| {
+            format!(
+                "{FILE_NAME} is damaged, so changes are not saved. Reset, in Settings, renames it \
+                 and starts a new one.\nThe fault: {problem}"
+            )
+        });
+        let unwritten = || {
+            Some(format!(
+                "{FILE_NAME} cannot be written: {}",
+                self.write_error.as_ref()?
+            ))
+        };
+        damaged.or_else(unwritten)
+    }
+
+    pub fn quick(&self) -> bool {
+        self.saved.quick
+    }
+
+    pub fn toggle_quick(&mut self) {
+        self.saved.quick = !self.saved.quick;
+        self.save();
+    }
+
+    pub fn choose(&mut self, name: &str) {
+        self.saved.chosen = Some(name.into());
+        self.draft = None;
+        self.save();
+    }
+
+    /// The chosen profile as it was packed. One that a newer package lacks gives way to the default.
+    pub fn chosen<'a>(&self, file: &'a ProfileFile) -> &'a Profile {
+        let chosen = file.select(self.saved.chosen.as_deref());
+        chosen
+            .or_else(|_| file.select(None))
+            .expect("a file has a default profile")
+    }
+
+    /// `packed` with its saved edits.
+    pub fn edited<'a>(&'a self, packed: &'a Profile) -> &'a Profile {
+        self.saved.edited.get(&packed.name).unwrap_or(packed)
+    }
+
+    /// The profile that the settings screen shows and the menu runs.
+    pub fn current<'a>(&'a self, file: &'a ProfileFile) -> &'a Profile {
+        self.draft
+            .as_ref()
+            .unwrap_or(self.edited(self.chosen(file)))
+    }
+
+    /// The check that a profile from a file gets.
+    pub fn plan(&self, profile: &Profile) -> Result<Plan, ProfileError> {
+        Plan::new(profile, self.cpus)
+    }
+
+    /// An edited profile is renamed, so that its records are not taken for the packed one's.
+    pub fn edit(&mut self, file: &ProfileFile, mut profile: Profile) {
+        let packed = self.chosen(file);
+        profile.name.clone_from(&packed.name);
+        self.draft = None;
+        if profile == *packed {
+            self.saved.edited.remove(&packed.name);
+            return self.save();
+        }
+        profile.name.push_str(" (edited)");
+        if self.plan(&profile).is_ok() {
+            self.saved.edited.insert(packed.name.clone(), profile);
+            self.save();
+        } else {
+            self.draft = Some(profile);
+        }
+    }
+
+    /// Returns the chosen profile to its packed values, and sets a damaged file aside.
+    pub fn reset(&mut self, file: &ProfileFile) {
+        let set_aside = || {
+            fs::rename(
+                self.folder.join(FILE_NAME),
+                self.folder.join(SET_ASIDE_NAME),
+            )
+        };
+        if self.damage.is_some() && set_aside().is_ok() {
+            self.damage = None;
+        }
+        self.edit(file, self.chosen(file).clone());
+    }
+
+    fn save(&mut self) {
+        if self.damage.is_none() {
+            self.write_error = self.write().err().map(|error| error.to_string());
+        }
+    }
+
+    /// Atomic, since a device may lose power or kill the app at any moment.
+    fn write(&self) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        draft.write_all(&serde_json::to_vec_pretty(&self.saved)?)?;
+        draft.as_file().sync_all()?;
+        draft.persist(self.folder.join(FILE_NAME))?;
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<Saved, Box<dyn std::error::Error>> {
+    let bytes = match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Saved::default()),
+        bytes => bytes?,
+    };
+    let saved: Saved = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
+    saved.edited.values().try_for_each(Profile::validate)?;
+    Ok(saved)
+}

@@ -1,0 +1,76 @@
+//! What the app does first: the default profile, or what a computer's launch file asks for.
+
+use gctest_engine::{Choices, Request, scenarios};
+use gctest_remote::{LaunchFile, RunOrder, Server};
+use gctest_workload::ProfileFile;
+
+use crate::Setup;
+use crate::runs::{self, Origin, Runs};
+
+/// Opens the socket if a launch file asks for it. No runs means that the computer only fetches.
+pub fn first_runs(
+    setup: &Setup,
+    packed: Result<&ProfileFile, &str>,
+    server: &mut Option<Server>,
+) -> Result<Option<Runs>, String> {
+    let (order, origin) = match LaunchFile::take(&setup.launch_folder)
+        .map_err(|error| error.to_string())?
+    {
+        None => (
+            Some(RunOrder {
+                scenario: "trees".into(),
+                ..RunOrder::default()
+            }),
+            Origin::AppGrid,
+        ),
+        Some(launch) => {
+            let started = Server::start(&launch, setup.records_folder());
+            *server = Some(
+                started.map_err(|error| format!("cannot listen on {}: {error}", launch.listen))?,
+            );
+            (launch.run, Origin::Computer)
+        }
+    };
+    order
+        .map(|order| Ok(Runs::new(vec![request(order, packed)?], origin)))
+        .transpose()
+}
+
+/// Settings made on the device never apply, so that every such run is the same on every device.
+fn request(order: RunOrder, packed: Result<&ProfileFile, &str>) -> Result<Request, String> {
+    let scenario = scenarios::find(&order.scenario).map_err(|error| error.to_string())?;
+    let pushed = order
+        .profile_text
+        .map(|text| ProfileFile::parse(text.as_bytes()));
+    let pushed = pushed
+        .transpose()
+        .map_err(|error| format!("the pushed profile file: {error}"))?;
+    let profile = match pushed.as_ref().map_or(packed, Ok) {
+        Ok(file) => Ok(file
+            .select(order.profile_name.as_deref())
+            .map_err(|error| error.to_string())?),
+        Err(message) => Err(message),
+    };
+    let RunOrder {
+        threads,
+        iterations,
+        quick,
+        options,
+        ..
+    } = order;
+    let options = options
+        .into_iter()
+        .map(|(name, value)| (name, value.to_string()))
+        .collect();
+    runs::request(
+        scenario,
+        profile,
+        Choices {
+            threads,
+            iterations,
+            quick,
+            options,
+            ..Choices::default()
+        },
+    )
+}

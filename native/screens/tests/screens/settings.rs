@@ -1,0 +1,201 @@
+use std::fs;
+
+use gctest_screens::Key::{Back, Down, Left, Ok, Right, Up};
+use serde_json::{Value, json};
+
+use crate::user::{Device, HD, User};
+
+fn saved(device: &Device) -> Value {
+    serde_json::from_slice(&fs::read(device.path("settings.json")).unwrap()).unwrap()
+}
+
+fn needed_mib(user: &User) -> f64 {
+    let text = user.text();
+    text.split_once("Needs ")
+        .unwrap()
+        .1
+        .split_once(" MiB")
+        .unwrap()
+        .0
+        .parse()
+        .unwrap()
+}
+
+#[test]
+fn every_field_can_be_edited_and_outlasts_the_app() {
+    let device = Device::new();
+    let mut user = device.start_at_menu(HD);
+    user.choose("Settings");
+    for name in [
+        "Total size",
+        "Bucket size",
+        "Array size",
+        "Iterations",
+        "Threads",
+    ] {
+        user.choose(name).press(&[Up, Ok]);
+    }
+    user.choose("Single thread");
+    let last_digit_up = [Right, Right, Right, Right, Up, Ok];
+    user.choose("Size shares")
+        .choose("64b nodes")
+        .press(&last_digit_up)
+        .press(&[Back]);
+    user.choose("Array types")
+        .choose("long arrays")
+        .press(&last_digit_up)
+        .press(&[Back]);
+    user.choose("Lifetimes")
+        .choose("Row length")
+        .press(&[Up, Ok]);
+    user.choose("Large arrays")
+        .choose("Dies at age 3")
+        .press(&last_digit_up);
+
+    let profile = &saved(&device)["edited"]["default"];
+    let numbers = [
+        "total_mib",
+        "bucket_mib",
+        "large_array_kib",
+        "iterations",
+        "threads",
+    ]
+    .map(|key| &profile[key]);
+    assert_eq!(json!(numbers), json!([200, 2, 22, 20, 1]));
+    assert_eq!(profile["single_thread"], true);
+    assert_eq!(profile["size_shares"][2], 0.2104);
+    assert_eq!(profile["element_shares"][3], 0.0101);
+    assert_eq!(
+        profile["lifetimes"][6],
+        json!([0.0923, 0.7117, 0.1769, 0.0192, 0.0001])
+    );
+
+    let mut user = device.start_at_menu(HD);
+    user.choose("Settings")
+        .sees("Total size 200 MiB")
+        .press(&[Back]);
+    user.choose("Run")
+        .choose("trees")
+        .sees("trees, default (edited)");
+}
+
+#[test]
+fn the_memory_needed_follows_the_digits_and_back_discards_them() {
+    let device = Device::new();
+    let mut user = device.start_at_menu(HD);
+    user.choose("Profile").choose("survivors");
+    let before = needed_mib(user.choose("Settings"));
+    assert!(needed_mib(user.choose("Total size").press(&[Up, Up, Up])) > 1.5 * before);
+    assert_eq!(needed_mib(user.press(&[Back]).sees("100 MiB")), before);
+}
+
+#[test]
+fn an_edit_that_a_file_could_not_hold_is_neither_saved_nor_run_until_it_is_mended() {
+    let device = Device::new();
+    let mut user = device.start_at_menu(HD);
+    user.choose("Settings")
+        .choose("Size shares")
+        .choose("32b nodes")
+        .press(&[Down, Ok]);
+    user.sees("size_dist: the values sum to 0.9000");
+    assert!(!device.path("settings.json").exists());
+    user.press(&[Back, Back])
+        .choose("Run")
+        .choose("trees")
+        .sees("Cannot run")
+        .sees("size_dist");
+
+    user.press(&[Ok, Back])
+        .choose("Settings")
+        .choose("Size shares")
+        .sees("0.4465");
+    user.choose("16b nodes")
+        .press(&[Left, Up, Ok])
+        .sees("Needs");
+    assert_eq!(
+        saved(&device)["edited"]["default"]["size_shares"][0],
+        0.1436
+    );
+}
+
+#[test]
+fn reset_restores_the_chosen_profile_alone() {
+    let device = Device::new();
+    let mut user = device.start_at_menu(HD);
+    user.choose("Settings")
+        .choose("Iterations")
+        .press(&[Up, Ok, Back]);
+    user.choose("Profile")
+        .choose("watch")
+        .choose("Settings")
+        .choose("Total size")
+        .press(&[Up, Ok])
+        .sees("26 MiB");
+    user.choose("Reset")
+        .press(&[Up; 12])
+        .sees("Total size 16 MiB");
+    assert_eq!(
+        saved(&device)["edited"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
+        ["default"]
+    );
+}
+
+#[test]
+fn a_damaged_file_is_reported_and_left_until_reset_sets_it_aside() {
+    let mut short_row = json!({"edited": {"default": gctest_workload::Profile::default()}});
+    short_row["edited"]["default"]["lifetimes"][3] = json!([]);
+    for damage in [
+        "",
+        "{\"chosen\": ",
+        "{\"choosen\": \"watch\"}",
+        &short_row.to_string(),
+    ] {
+        let device = Device::new();
+        fs::write(device.path("settings.json"), damage).unwrap();
+        assert!(device.start(HD).0.is_running());
+
+        let mut user = device.start_at_menu(HD);
+        user.sees("settings.json is damaged").press(&[Ok]);
+        user.choose("Settings")
+            .choose("Iterations")
+            .press(&[Up, Ok])
+            .sees("Iterations 20")
+            .sees("not saved");
+        assert_eq!(
+            fs::read_to_string(device.path("settings.json")).unwrap(),
+            damage
+        );
+
+        user.choose("Reset")
+            .choose("Iterations")
+            .press(&[Up, Up, Ok]);
+        assert_eq!(
+            fs::read_to_string(device.path("settings.json.damaged")).unwrap(),
+            damage
+        );
+        assert_eq!(saved(&device)["edited"]["default"]["iterations"], 30);
+    }
+}
+
+#[test]
+fn a_file_saved_by_a_windows_editor_is_read() {
+    let device = Device::new();
+    let text = "\u{feff}{\r\n \"chosen\": \" Watch \",\r\n \"quick\": true\r\n}\r\n";
+    for bytes in [
+        text.into(),
+        text.encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>(),
+    ] {
+        fs::write(device.path("settings.json"), bytes).unwrap();
+        device
+            .start_at_menu(HD)
+            .choose("Run")
+            .choose("trees")
+            .sees("trees, watch, quick");
+    }
+}
