@@ -62,7 +62,7 @@ pub fn settings(record: &Record) -> String {
 }
 
 /// Names each record by the conditions in which they are not all alike.
-pub fn distinguishing_labels(records: &[&Record]) -> Vec<String> {
+pub(crate) fn distinguishing_labels(records: &[&Record]) -> Vec<String> {
     let varying: Vec<_> = CONDITIONS
         .iter()
         .filter(|(_, describe)| distinct(records.iter().copied(), *describe).len() > 1)

@@ -22,7 +22,7 @@ pub(crate) fn can_decide(m: usize, n: usize, family: usize) -> bool {
 }
 
 /// The fewest launches a side that can give any verdict in a family of this size.
-pub fn launches_needed(family: usize) -> usize {
+pub(crate) fn launches_needed(family: usize) -> usize {
     let mut launches = 1;
     while !can_decide(launches, launches, family.max(1)) {
         launches += 1;

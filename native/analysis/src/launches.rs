@@ -93,7 +93,8 @@ impl Launches {
             .chain(self.left_out.iter().map(|left_out| &left_out.launch))
     }
 
-    pub(crate) fn labelled_warnings(&self) -> impl Iterator<Item = String> {
+    /// Each starts with the label, to stand among those of other sets.
+    pub fn labelled_warnings(&self) -> impl Iterator<Item = String> {
         self.warnings()
             .into_iter()
             .map(|warning| format!("{}: {warning}", self.label))

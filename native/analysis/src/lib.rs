@@ -7,6 +7,7 @@
 mod change;
 mod comparison;
 pub mod conditions;
+pub mod grouping;
 mod heap_study;
 mod holm;
 mod launches;
@@ -25,7 +26,6 @@ mod work;
 pub use change::{Change, Difference};
 pub use comparison::{CompareError, CompareOptions, Comparison, MAX_LAUNCHES};
 pub use heap_study::{HeapSearch, HeapSize, HeapStudy, Probe};
-pub use holm::launches_needed;
 pub use launches::{Launch, Launches, LeftOut, record_warnings};
 pub use mmu::PausedTime;
 pub use ranking::{Cell, Goal, Ranking};

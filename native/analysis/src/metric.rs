@@ -148,11 +148,12 @@ pub fn bytes_per_collection(record: &Record) -> Option<u64> {
         .checked_div(collection_count(record)?)
 }
 
-/// The budget that the collector gave gen0 at the end of each collection.
+/// The budget that the collector gave gen0 at the end of each blocking collection.
 pub fn gen0_budgets(record: &Record) -> Option<Sample> {
     let budgets = record
         .collections()?
         .iter()
+        .filter(|collection| !collection.background)
         .filter_map(|collection| collection.gen0_budget_bytes);
     Sample::new(budgets.map(|bytes| bytes as f64))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::change::{self, Change};
-use crate::{Launches, holm, metric, workload_difference};
+use crate::{Launches, Sample, holm, metric, workload_difference};
 
 /// What a sweep trades off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,11 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    /// The fewest launches a cell that give every median a 95% interval and can decide every change.
+    pub fn launches_for(cells: usize) -> usize {
+        holm::launches_needed(3 * cells.saturating_sub(1)).max(Sample::FEWEST_FOR_INTERVAL)
+    }
+
     pub fn new(cells: Vec<Launches>, goal: Goal, margin: f64) -> Self {
         let paced = cells
             .iter()

@@ -36,6 +36,9 @@ pub struct Estimate {
 pub struct Sample(Vec<f64>);
 
 impl Sample {
+    /// Fewer values give their median no 95% interval.
+    pub const FEWEST_FOR_INTERVAL: usize = 6;
+
     /// `None` without values: no pauses means no percentile, not zero.
     pub fn new(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let mut values: Vec<f64> = values.into_iter().collect();

@@ -13,13 +13,18 @@ pub(crate) fn workload(record: &Record) -> String {
             profile.worker_count(record.environment.cpus) as usize,
             "thread",
         ));
-        parts.push(counted(profile.iterations as usize, "iteration"));
+        // A paced run goes on for a time, whatever the profile says.
+        if record.scenario != "frames" {
+            parts.push(counted(profile.iterations as usize, "iteration"));
+        }
     }
+    // An option at 0 is off, or leaves the choice to the scenario.
     parts.extend(
         record
             .workload
             .options
             .iter()
+            .filter(|(_, value)| **value > 0)
             .map(|(name, value)| format!("{name} {value}")),
     );
     parts.extend(record.workload.quick.then(|| "quick".into()));

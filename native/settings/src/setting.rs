@@ -39,6 +39,11 @@ impl Setting {
         self.definition.key()
     }
 
+    /// As the runtime gets it: bytes, a percentage or a number; 1 for on.
+    pub fn value(&self) -> u64 {
+        self.value
+    }
+
     /// The short name for any spelling of a setting's name.
     pub fn key_for(name: &str) -> Result<String, SettingError> {
         definition(name).map(Definition::key)

@@ -37,10 +37,18 @@ pub(crate) type Run<'a> = (&'a str, &'a Record);
 /// Each chart that the runs have figures for, with how to read it.
 pub(crate) fn charts(runs: &[Run]) -> Vec<(Chart, &'static str)> {
     let runs = &runs[..runs.len().min(MOST_RUNS)];
+    let subject = match runs {
+        [_] => {
+            "Each mark is one stop of all managed threads. Where marks crowd, the longest is kept."
+        }
+        _ => {
+            "Each mark is one stop of all managed threads. This chart and those like it show the median launch of each row or side, for the first six."
+        }
+    };
     [
-        (timeline(runs), "Each mark is one stop of all managed threads. Where marks crowd, the longest is kept."),
+        (timeline(runs), subject),
         (percentiles(runs), "Pause lengths by nearest rank. A percentile that would only repeat the maximum is left out."),
-        (heap(runs), "Footprint is what the collector holds; survived is what it kept."),
+        (heap(runs), "Footprint is the memory that the collector holds, free space included."),
         (utilisation(runs), "The least share of any window of this length in which the program ran. Higher is better."),
     ]
     .into_iter()

@@ -1,7 +1,7 @@
 //! Several launches of one configuration.
 
 use gctest_analysis::units::{self, Unit, counted};
-use gctest_analysis::{Launch, Launches, metric};
+use gctest_analysis::{Launch, Launches, Sample, metric};
 use gctest_record::Record;
 
 use super::{NO_VALUE, interval, metric_label, record};
@@ -108,7 +108,7 @@ pub(super) fn evidence(document: &mut Document, launches: &Launches) {
         ["metric", "launches", "median", "interval", "confidence"],
         rows,
     ));
-    if launches.counted.len() < 6 {
+    if launches.counted.len() < Sample::FEWEST_FOR_INTERVAL {
         document.note(
             "A 95% interval for a median needs 6 launches; these intervals are the whole range.",
         );

@@ -152,7 +152,9 @@ fn charts_are_drawn_and_no_request_leaves_the_page() {
         launches("slow", &record, 150),
         launches("fast", &record, 100),
     ];
-    let page = full::ranking(&Ranking::new(cells, Goal::Time, 0.05)).to_html();
+    let page = full::Findings::Ranking(Ranking::new(cells, Goal::Time, 0.05))
+        .document()
+        .to_html();
     let charts = json!([
         "Pause timeline",
         "Pause percentiles",

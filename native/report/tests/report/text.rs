@@ -181,7 +181,9 @@ fn a_sweep_prints_the_winning_settings_that_took_effect() {
             launches("plain", &record("default"), 200),
             launches("tuned", &tuned, wall_ms),
         ];
-        full::ranking(&Ranking::new(cells, Goal::Time, 0.05)).to_text()
+        full::Findings::Ranking(Ranking::new(cells, Goal::Time, 0.05))
+            .document()
+            .to_text()
     };
     let text = sweep(100);
     assert_says(

@@ -1,10 +1,52 @@
+//! The commands that turn launches into a decision.
+
+mod compare;
+mod folder;
+mod grid;
+mod min_heap;
+mod records;
+mod report;
+mod rounds;
+mod sweep;
+
+use std::fs;
+use std::path::Path;
+
 use crate::exit::{Exit, Failure};
 
+/// A change of less than this many percent counts as none.
+const DEFAULT_MARGIN: &str = "5";
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Compare(compare::Args),
+    Sweep(sweep::Args),
+    MinHeap(min_heap::Args),
+    Report(report::Args),
+}
 
 impl Command {
     pub fn run(self) -> Result<Exit, Failure> {
-        match self {}
+        match self {
+            Self::Compare(args) => args.run(),
+            Self::Sweep(args) => args.run(),
+            Self::MinHeap(args) => args.run(),
+            Self::Report(args) => args.run(),
+        }
     }
+}
+
+/// From a percentage to a share.
+fn parse_margin(text: &str) -> Result<f64, &'static str> {
+    match text.trim().trim_end_matches('%').trim_end().parse::<f64>() {
+        Ok(percent) if (0.0..=1000.0).contains(&percent) => Ok(percent / 100.0),
+        _ => Err("it takes a percentage from 0 to 1000, such as 5 or 2.5"),
+    }
+}
+
+fn write_file(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+    fs::write(path, contents)
+        .map_err(|error| Failure::bad_input(format!("cannot write {}: {error}", path.display())))?;
+    crate::output::note(format_args!("saved {}", path.display()));
+    Ok(())
 }

@@ -17,7 +17,7 @@ const FIGURES: [&str; 6] = [
     metric::PEAK_RSS,
 ];
 
-pub fn heap_study(study: &HeapStudy) -> Document {
+pub(super) fn heap_study(study: &HeapStudy) -> Document {
     let sets: Vec<&Launches> = study.sizes.iter().map(|size| &size.launches).collect();
     let search = &study.search;
     let answer = format!(

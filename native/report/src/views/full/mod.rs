@@ -1,6 +1,7 @@
 //! Whole reports, with their charts.
 
 mod comparison;
+mod findings;
 mod heap_study;
 mod paste;
 mod ranking;
@@ -10,8 +11,7 @@ use gctest_analysis::{Change, Launches, metric};
 use gctest_record::Record;
 
 pub use comparison::comparison;
-pub use heap_study::heap_study;
-pub use ranking::ranking;
+pub use findings::{Findings, combined};
 
 use super::{NO_VALUE, metric_label};
 use crate::chart::runs::{self, Cloud};
@@ -19,7 +19,7 @@ use crate::document::{Block, Document};
 use crate::figures;
 
 /// Launches of one configuration; a single launch gets all its detail.
-pub fn launches(launches: &Launches) -> Document {
+fn launches(launches: &Launches) -> Document {
     if let [only] = launches.all().collect::<Vec<_>>()[..] {
         return record(&only.record);
     }
@@ -31,22 +31,6 @@ pub fn launches(launches: &Launches) -> Document {
     document.charts(typical.as_slice(), &[each_launch("a launch", launches)]);
     super::launches::evidence(&mut document, launches);
     document
-}
-
-/// Several reports as one. `None` if there are none.
-pub fn combined(mut sections: Vec<Document>) -> Option<Document> {
-    if sections.len() <= 1 {
-        return sections.pop();
-    }
-    let answer = format!(
-        "These records hold {} different workloads, so each is reported apart.",
-        sections.len()
-    );
-    let mut document = Document::new("gctest".into(), answer);
-    document
-        .blocks
-        .extend(sections.into_iter().map(Block::Section));
-    Some(document)
 }
 
 fn record(record: &Record) -> Document {

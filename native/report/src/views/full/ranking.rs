@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use gctest_analysis::units::counted;
 use gctest_analysis::{Cell, Launches, Ranking, Verdict, metric};
+use gctest_record::SettingVerdict;
 
 use super::{change_text, labels, margin_note, measured, median, paste, title, typical_runs};
 use crate::chart::runs::Cloud;
@@ -22,11 +23,21 @@ const DETAILS: [&str; 6] = [
 /// A cell, and its index in the grid.
 type Entry<'a> = (usize, &'a Cell);
 
-pub fn ranking(ranking: &Ranking) -> Document {
+pub(super) fn ranking(ranking: &Ranking) -> Document {
     let groups = ranking.groups();
     let entries = groups.concat();
     let sets: Vec<&Launches> = entries.iter().map(|(_, cell)| &cell.launches).collect();
     let mut document = Document::new(title(sets.iter().copied()), answer(ranking, &groups));
+    if let (true, Some(launch)) = (
+        groups.len() > 1,
+        sets.iter().flat_map(|set| set.all()).next(),
+    ) {
+        document.title = format!(
+            "{}: {} of work",
+            launch.record.scenario,
+            counted(groups.len(), "kind")
+        );
+    }
     document.warnings(ranking.warnings.clone());
 
     let contested = groups.iter().any(|group| group.len() > 1);
@@ -70,6 +81,9 @@ pub fn ranking(ranking: &Ranking) -> Document {
         ["cell"].into_iter().chain(labels(&details)),
         rows,
     ));
+    if let Some(note) = unverifiable(&entries) {
+        document.note(note);
+    }
     document.table(measurements(ranking));
     if ranking.cells.iter().any(|cell| !cell.changes.is_empty()) {
         document.table(changes(&entries));
@@ -178,6 +192,25 @@ fn standings(entries: &[Entry], objectives: &[&str], contested: bool) -> Table {
             .chain(verdicts),
         rows,
     )
+}
+
+fn unverifiable(entries: &[Entry]) -> Option<String> {
+    let each = entries.iter().flat_map(|&(index, cell)| {
+        let settings = cell
+            .launches
+            .typical()
+            .into_iter()
+            .flat_map(|record| &record.settings);
+        let unseen = settings.filter(|setting| setting.verdict == SettingVerdict::Unverifiable);
+        unseen.map(move |setting| format!("{} in {}", setting.name, number(index)))
+    });
+    let each: Vec<_> = each.collect();
+    (!each.is_empty()).then(|| {
+        format!(
+            "Whether these settings took effect cannot be seen: {}.",
+            each.join(", ")
+        )
+    })
 }
 
 fn changes(entries: &[Entry]) -> Table {

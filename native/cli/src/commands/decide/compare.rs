@@ -1,0 +1,94 @@
+use std::path::{Path, PathBuf};
+
+use gctest_analysis::{CompareError, CompareOptions, Comparison, Launches, Verdict};
+
+use super::{DEFAULT_MARGIN, parse_margin, records, write_file};
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  gctest compare before/ after/
+  gctest compare before/ after/ --margin 10 --junit gc.xml
+
+Exit status: 1 if any metric is worse, else 0.";
+
+/// Say whether B is better or worse than A, metric by metric
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The baseline: a record, or a folder of them
+    a: PathBuf,
+    /// The candidate
+    b: PathBuf,
+    /// The smallest change that matters
+    #[arg(long, value_name = "PERCENT", default_value = DEFAULT_MARGIN, allow_negative_numbers = true, value_parser = parse_margin)]
+    margin: f64,
+    /// Take only this scenario's records, from folders that hold several
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+    /// Go on when the sides ran the scenario with different options or profiles
+    #[arg(long)]
+    allow_different_work: bool,
+    /// Print the comparison as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write a JUnit report, with a test for each metric
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let options = CompareOptions {
+            margin: self.margin,
+            allow_different_work: self.allow_different_work,
+        };
+        let comparison =
+            Comparison::new(self.side(&self.a)?, self.side(&self.b)?, options).map_err(refuse)?;
+        if self.json {
+            comparison.warnings.iter().for_each(output::warn);
+            output::json(&comparison)?;
+        } else {
+            output::text(gctest_report::full::comparison(&comparison).to_text())?;
+        }
+        if let Some(path) = &self.junit {
+            write_file(
+                path,
+                &gctest_report::to_junit(&comparison).map_err(Failure::failed)?,
+            )?;
+        }
+        Ok(if comparison.verdict == Verdict::Worse {
+            Exit::Failed
+        } else {
+            Exit::Done
+        })
+    }
+
+    fn side(&self, path: &Path) -> Result<Launches, Failure> {
+        let mut launches = records::load(path)?;
+        if let Some(scenario) = &self.scenario {
+            launches.retain(|launch| launch.record.scenario.eq_ignore_ascii_case(scenario));
+            if launches.is_empty() {
+                return Err(Failure::bad_input(format!(
+                    "{} holds no record of the scenario {scenario:?}",
+                    path.display()
+                )));
+            }
+        }
+        Ok(Launches::new(path.display().to_string(), launches))
+    }
+}
+
+fn refuse(error: CompareError) -> Failure {
+    let advice = match error {
+        CompareError::MixedSide { .. } => {
+            "\nKeep each workload in a folder of its own, or pick one with --scenario."
+        }
+        CompareError::DifferentWork(_) => {
+            "\nRun both with the same options. Within one scenario, --allow-different-work goes on."
+        }
+        _ => "",
+    };
+    Failure::bad_input(format!("{error}{advice}"))
+}

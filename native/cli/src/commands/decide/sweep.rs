@@ -1,0 +1,113 @@
+use std::path::PathBuf;
+
+use clap::{ArgAction, ValueEnum, value_parser};
+use gctest_analysis::{Goal, MAX_LAUNCHES, Ranking};
+
+use super::folder::{self, Folder, Question, Study};
+use super::grid::{self, SettingValues, ThreadCounts};
+use super::{DEFAULT_MARGIN, parse_margin, rounds};
+use crate::exit::{Exit, Failure};
+use crate::workload_args::WorkloadArgs;
+
+const EXAMPLES: &str = "\
+--gc, --dotnet, --threads and a scenario's own options take lists, and every combination is run.
+
+Examples:
+  gctest sweep --gc gen0size=default,4MiB,64MiB --gc concurrent=on,off
+  gctest sweep --dotnet old/dotnet,new/dotnet --out ab   then: gctest compare ab/cell-1 ab/cell-2
+  gctest sweep frames --rate 30,120 --gc gen0maxbudget=1MiB,6MiB";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RankBy {
+    /// Time; for frames, missed frames
+    Time,
+    /// The longest pause
+    Pause,
+    /// Peak resident memory
+    Memory,
+}
+
+/// Try a grid of GC settings, runtimes and options, and rank them
+#[derive(clap::Args)]
+#[command(
+    after_help = EXAMPLES,
+    after_long_help = format!("GC settings:\n{}\n\n{EXAMPLES}", gctest_settings::help()),
+    mut_arg("threads", |threads| threads.value_delimiter(',').action(ArgAction::Append)),
+)]
+pub struct Args {
+    /// A GC setting's values; `default` leaves it unset. --help lists the settings
+    #[arg(long, value_name = "KEY=V1,V2")]
+    gc: Vec<SettingValues>,
+    /// The dotnet programs to measure
+    #[arg(long, value_name = "FILE", value_delimiter = ',')]
+    dotnet: Vec<PathBuf>,
+    /// Launches of each cell [default: the fewest that can decide, and at least 6]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = value_parser!(u16).range(1..=MAX_LAUNCHES as i64))]
+    launches: Option<u16>,
+    /// What decides the rank
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        value_name = "GOAL",
+        default_value = "time"
+    )]
+    rank_by: RankBy,
+    /// The smallest change that matters
+    #[arg(long, value_name = "PERCENT", default_value = DEFAULT_MARGIN, allow_negative_numbers = true, value_parser = parse_margin)]
+    margin: f64,
+    /// The folder for the results; an unfinished sweep in it is resumed [default: a new one in /tmp]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the ranking as JSON
+    #[arg(long)]
+    json: bool,
+    // Before the workload, which takes `--threads` out of the matches.
+    #[command(flatten)]
+    thread_counts: ThreadCounts,
+    #[command(flatten)]
+    workload: WorkloadArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let cells = grid::cells(&self.workload, &self.thread_counts, &self.dotnet, &self.gc)?;
+        if cells.len() < 2 {
+            return Err(Failure::bad_input(
+                "a sweep needs two or more values of something, such as --gc gen0size=default,4MiB",
+            ));
+        }
+        let folder = Folder::claim(self.out.as_deref(), "sweep")?;
+        let path = folder.path.display();
+        if folder::holds_study(&folder.path) && Study::load(&folder.path)?.cells != cells {
+            return Err(Failure::bad_input(format!(
+                "{path} holds another sweep; repeat its options to resume it, or choose another folder with --out"
+            )));
+        }
+        let launches = self
+            .launches
+            .map_or(Ranking::launches_for(cells.len()), usize::from);
+        let goal = match self.rank_by {
+            RankBy::Time => Goal::Time,
+            RankBy::Pause => Goal::Pause,
+            RankBy::Memory => Goal::Memory,
+        };
+        let study = Study {
+            cells,
+            question: Question::Sweep {
+                goal,
+                margin: self.margin,
+            },
+        };
+        folder.save(&study)?;
+        rounds::run(&study.cells, &folder.path, launches, None).map_err(|failure| Failure {
+            message: format!("{}\nThe finished launches are kept. To resume, run the same command with --out {path}", failure.message),
+            ..failure
+        })?;
+
+        let findings = study.findings(&folder.path)?;
+        folder.publish(&findings, self.json)?;
+        let completed = findings.launches().iter().all(|cell| cell.all_completed());
+        Ok(if completed { Exit::Done } else { Exit::Failed })
+    }
+}

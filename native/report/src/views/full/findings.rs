@@ -1,0 +1,51 @@
+//! The four things that a report can be about.
+
+use gctest_analysis::{Comparison, HeapStudy, Launches, Ranking};
+use serde::Serialize;
+
+use crate::document::{Block, Document};
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Findings {
+    Launches(Launches),
+    Comparison(Box<Comparison>),
+    Ranking(Ranking),
+    HeapStudy(HeapStudy),
+}
+
+impl Findings {
+    pub fn document(&self) -> Document {
+        match self {
+            Self::Launches(launches) => super::launches(launches),
+            Self::Comparison(comparison) => super::comparison(comparison),
+            Self::Ranking(ranking) => super::ranking::ranking(ranking),
+            Self::HeapStudy(study) => super::heap_study::heap_study(study),
+        }
+    }
+
+    pub fn launches(&self) -> Vec<&Launches> {
+        match self {
+            Self::Launches(launches) => vec![launches],
+            Self::Comparison(comparison) => vec![&comparison.baseline, &comparison.candidate],
+            Self::Ranking(ranking) => ranking.cells.iter().map(|cell| &cell.launches).collect(),
+            Self::HeapStudy(study) => study.sizes.iter().map(|size| &size.launches).collect(),
+        }
+    }
+}
+
+/// The findings for each of several workloads, as one report.
+pub fn combined(findings: &[Findings]) -> Document {
+    if let [only] = findings {
+        return only.document();
+    }
+    let answer = format!(
+        "These records hold {} different workloads, so each is reported apart.",
+        findings.len()
+    );
+    let mut document = Document::new("gctest".into(), answer);
+    document
+        .blocks
+        .extend(findings.iter().map(|each| Block::Section(each.document())));
+    document
+}
