@@ -1,6 +1,7 @@
 using System;
 using GcTest.Interop;
 using GcTest.Probes;
+using GcTest.Scenarios;
 using GcTest.Trees;
 
 namespace GcTest;
@@ -19,6 +20,8 @@ public sealed class ManagedRuntime : IDisposable
         RuntimeFacts.Describe(handle);
         TreeCallbacks trees = TreeCalls.Callbacks;
         Library.Check(Native.gctest_runtime_set_trees(handle, ref trees));
+        ScenarioCallbacks scenarios = ScenarioCalls.Callbacks;
+        Library.Check(Native.gctest_runtime_set_scenarios(handle, ref scenarios));
     }
 
     public ulong Handle { get; }

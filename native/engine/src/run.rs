@@ -17,7 +17,7 @@ pub(crate) struct Run<'a> {
     pub events: EventSource,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     pub(crate) fn option(&self, spec: &OptionSpec) -> u64 {
         self.record
             .workload
@@ -25,6 +25,34 @@ impl Run<'_> {
             .get(spec.name)
             .copied()
             .unwrap_or(spec.default)
+    }
+
+    /// For an option whose words are "all" and then one for each of `items`, the items that it picks.
+    pub(crate) fn chosen<T>(
+        &self,
+        spec: &OptionSpec,
+        items: impl IntoIterator<Item = T>,
+    ) -> Vec<T> {
+        match self.option(spec) as usize {
+            0 => items.into_iter().collect(),
+            word => items.into_iter().skip(word - 1).take(1).collect(),
+        }
+    }
+
+    /// The runtime, with the part of it that this scenario needs.
+    pub(crate) fn runtime_with<T>(
+        &self,
+        part: impl FnOnce(&'a dyn Runtime) -> Option<T>,
+    ) -> Result<(&'a dyn Runtime, T), Stop> {
+        let found = self
+            .runtime
+            .and_then(|runtime| Some((runtime, part(runtime)?)));
+        found.ok_or_else(|| {
+            Stop::Failed(format!(
+                "the runtime has no callbacks for {}",
+                self.record.scenario
+            ))
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use crossbeam_channel::Sender;
 use gctest_record::RuntimeInfo;
 
+use crate::scenarios::{ManagedHandles, PinningHeap, Spinners};
 use crate::{GcEvent, Stop, TreeHeap};
 
 /// The .NET runtime of this process.
@@ -17,6 +18,21 @@ pub trait Runtime: TreeHeap {
 
     /// Starts an `EventListener` that sends to `events`, or with `None` stops it.
     fn listen(&self, events: Option<Sender<GcEvent>>) -> Result<(), Stop>;
+
+    /// What the `handles` scenario needs, if this runtime has it.
+    fn handles(&self) -> Option<&dyn ManagedHandles> {
+        None
+    }
+
+    /// What the `pinning` scenario needs, if this runtime has it.
+    fn pinning(&self) -> Option<&dyn PinningHeap> {
+        None
+    }
+
+    /// What the `safepoint` scenario needs, if this runtime has it.
+    fn spinners(&self) -> Option<&dyn Spinners> {
+        None
+    }
 }
 
 /// The runtime's totals since the process started.

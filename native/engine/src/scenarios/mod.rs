@@ -1,15 +1,33 @@
 //! The scenarios. Each is a module with one [`Scenario`], listed in [`ALL`].
 
+#[cfg(test)]
+mod fake_runtime;
+mod findings;
 mod frames;
+mod handles;
+mod native_memory;
+mod pinning;
+mod safepoint;
+mod team;
 mod trees;
 
 use std::collections::BTreeMap;
 
+pub use self::handles::{Census, HandleTable, ManagedHandles, TableClient};
+pub use self::pinning::{Pin, PinningHeap};
+pub use self::safepoint::{ManagedLoop, Spinners};
 use crate::run::Run;
 use crate::{OptionSpec, RequestError, Stop};
 
 /// In the order that `gctest run all` takes them.
-pub static ALL: &[Scenario] = &[trees::SCENARIO, frames::SCENARIO];
+pub static ALL: &[Scenario] = &[
+    trees::SCENARIO,
+    handles::SCENARIO,
+    pinning::SCENARIO,
+    safepoint::SCENARIO,
+    native_memory::SCENARIO,
+    frames::SCENARIO,
+];
 
 #[derive(Debug)]
 pub struct Scenario {

@@ -1,18 +1,22 @@
 //! The .NET runtime as a Rust object: the probes that managed code hands over, and its facts.
 
+mod scenarios;
+
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crossbeam_channel::Sender;
+use gctest_engine::scenarios::{ManagedHandles, PinningHeap, Spinners};
 use gctest_engine::{Counters, EventKind, GcEvent, Runtime, Stop, clock};
 use gctest_record::RuntimeInfo;
 use interoptopus::patterns::string::AsciiPointer;
 use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function};
 
+use self::scenarios::ScenarioCallbacks;
 use crate::edge::{HANDLES, Refusal, Status, answered, called, export, required, text};
 use crate::trees::TreeCallbacks;
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
-    exports
+    scenarios::register(exports)
         .register(function!(gctest_runtime_create))
         .register(function!(gctest_runtime_describe))
         .register(function!(gctest_runtime_report_event))
@@ -69,6 +73,7 @@ struct Listening {
 pub(crate) struct ManagedRuntime {
     pub probes: RuntimeProbes,
     pub trees: OnceLock<TreeCallbacks>,
+    scenarios: OnceLock<ScenarioCallbacks>,
     info: Mutex<RuntimeInfo>,
     listening: Mutex<Option<Listening>>,
 }
@@ -130,6 +135,18 @@ impl Runtime for ManagedRuntime {
         });
         called(self.probes.listen.call_if_some(on.into()))
     }
+
+    fn handles(&self) -> Option<&dyn ManagedHandles> {
+        Some(&self.scenarios.get()?.handles)
+    }
+
+    fn pinning(&self) -> Option<&dyn PinningHeap> {
+        Some(&self.scenarios.get()?.pinning)
+    }
+
+    fn spinners(&self) -> Option<&dyn Spinners> {
+        Some(&self.scenarios.get()?.safepoint)
+    }
 }
 
 /// Makes the handle through which runs reach this process's .NET runtime.
@@ -147,6 +164,7 @@ pub extern "C" fn gctest_runtime_create(
         let runtime = ManagedRuntime {
             probes,
             trees: OnceLock::new(),
+            scenarios: OnceLock::new(),
             info: Mutex::default(),
             listening: Mutex::default(),
         };

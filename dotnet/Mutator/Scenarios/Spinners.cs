@@ -1,0 +1,72 @@
+using System;
+using System.Runtime.CompilerServices;
+using System.Threading;
+using GcTest.Interop;
+
+namespace GcTest.Scenarios;
+
+/// <summary>The loops of the safepoint scenario. Each is a method of its own, since the JIT decides
+/// method by method where a thread can be stopped.</summary>
+internal static unsafe class Spinners
+{
+    private const MethodImplOptions Apart = Edge.Optimised | MethodImplOptions.NoInlining;
+
+    public static void Spin(SpinLoop body, uint* stop, uint* turns)
+    {
+        delegate*<uint*, uint*, void> loop = body switch
+        {
+            SpinLoop.Plain => &Plain,
+            SpinLoop.CallingEmpty => &CallingEmpty,
+            SpinLoop.CallingIncrement => &CallingIncrement,
+            _ => &Allocating,
+        };
+        loop(stop, turns);
+    }
+
+    [MethodImpl(Apart)]
+    private static void Plain(uint* stop, uint* turns)
+    {
+        for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
+        {
+            *turns = turn;
+        }
+    }
+
+    [MethodImpl(Apart)]
+    private static void CallingEmpty(uint* stop, uint* turns)
+    {
+        for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
+        {
+            *turns = turn;
+            Empty();
+        }
+    }
+
+    [MethodImpl(Apart)]
+    private static void CallingIncrement(uint* stop, uint* turns)
+    {
+        for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn = Increment(turn))
+        {
+            *turns = turn;
+        }
+    }
+
+    [MethodImpl(Apart)]
+    private static void Allocating(uint* stop, uint* turns)
+    {
+        for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
+        {
+            // KeepAlive stops the JIT from leaving the allocation out.
+            GC.KeepAlive(new object());
+            *turns = turn;
+        }
+    }
+
+    [MethodImpl(Apart)]
+    private static void Empty()
+    {
+    }
+
+    [MethodImpl(Apart)]
+    private static uint Increment(uint turn) => turn + 1;
+}

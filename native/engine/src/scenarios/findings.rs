@@ -1,0 +1,101 @@
+//! Writes measurements and checks into the record as they are made, so an early stop loses none.
+
+use std::ops::RangeInclusive;
+
+use gctest_record::{Check, Collection, Measurement, Record};
+
+use crate::{Runtime, Stop, clock};
+
+pub(super) trait Findings {
+    /// Adds one sample to the measurement called `name`.
+    fn sample(&mut self, name: &str, unit: &str, value: f64);
+
+    /// Says why there is no measurement called `name`, unless there is one.
+    fn explain_absence(&mut self, name: &str, reason: &str);
+
+    /// Records an invariant. One that is checked again and again has one entry, which keeps its
+    /// first failure.
+    fn check(&mut self, name: &str, expected: u64, actual: u64);
+
+    /// A check without which the run cannot go on.
+    fn require(&mut self, name: &str, expected: u64, actual: u64) -> Result<(), Stop> {
+        self.check(name, expected, actual);
+        if expected == actual {
+            return Ok(());
+        }
+        Err(Stop::Failed(format!(
+            "the run cannot go on: {name} expected {expected}, but found {actual}"
+        )))
+    }
+
+    /// The recorded collections whose index is in `indexes`.
+    fn collections_in(&self, indexes: &RangeInclusive<u64>) -> &[Collection];
+
+    /// Adds samples taken from recorded collections, or says why there are none.
+    fn pause_samples(&mut self, name: &str, nanoseconds: Vec<f64>);
+}
+
+impl Findings for Record {
+    fn sample(&mut self, name: &str, unit: &str, value: f64) {
+        match self.measurements.iter_mut().find(|each| each.name == name) {
+            Some(measurement) => measurement.samples.push(value),
+            None => self.measurements.push(Measurement {
+                name: name.into(),
+                unit: unit.into(),
+                samples: vec![value],
+            }),
+        }
+    }
+
+    fn explain_absence(&mut self, name: &str, reason: &str) {
+        if self.measurements.iter().all(|each| each.name != name) {
+            self.mark_unavailable(&format!("measurements.{name}"), reason);
+        }
+    }
+
+    fn check(&mut self, name: &str, expected: u64, actual: u64) {
+        let check = Check {
+            name: name.into(),
+            expected,
+            actual,
+        };
+        match self.checks.iter_mut().find(|each| each.name == name) {
+            Some(earlier) if earlier.passed() => *earlier = check,
+            Some(_) => {}
+            None => self.checks.push(check),
+        }
+    }
+
+    fn collections_in(&self, indexes: &RangeInclusive<u64>) -> &[Collection] {
+        let all = self.collections().unwrap_or_default();
+        let from = &all[all.partition_point(|each| each.index < *indexes.start())..];
+        &from[..from.partition_point(|each| each.index <= *indexes.end())]
+    }
+
+    fn pause_samples(&mut self, name: &str, nanoseconds: Vec<f64>) {
+        for value in nanoseconds {
+            self.sample(name, "ns", value);
+        }
+        let reason = self
+            .why_unavailable("gc.events")
+            .unwrap_or("no such collection was recorded")
+            .to_owned();
+        self.explain_absence(name, &reason);
+    }
+}
+
+/// How many nanoseconds `work` takes.
+pub(super) fn timed(work: impl FnOnce() -> Result<(), Stop>) -> Result<u64, Stop> {
+    let start_ns = clock::now_ns();
+    work().map(|()| clock::now_ns() - start_ns)
+}
+
+/// The indexes of the collections that happen during `work`.
+pub(super) fn collections_during(
+    runtime: &dyn Runtime,
+    work: impl FnOnce() -> Result<(), Stop>,
+) -> Result<RangeInclusive<u64>, Stop> {
+    let before = runtime.counters()?.latest_collection();
+    work()?;
+    Ok(before + 1..=runtime.counters()?.latest_collection())
+}

@@ -1,0 +1,123 @@
+//! The pause of a gen0 collection with nothing to collect, against the number of live handles.
+
+use std::ops::{Range, RangeInclusive};
+
+use gctest_handles::Kind;
+use gctest_record::Record;
+
+use super::tables::{HandleList, with_targets};
+use super::{Bench, Part};
+use crate::Stop;
+use crate::scenarios::findings::{Findings, collections_during};
+
+/// `None` stands for dependent handles. They come last, since only a finalizer frees them.
+const KINDS: [(&str, Option<Kind>); 5] = [
+    ("weak", Some(Kind::Weak)),
+    ("weak_track_resurrection", Some(Kind::WeakTrackResurrection)),
+    ("normal", Some(Kind::Normal)),
+    ("pinned", Some(Kind::Pinned)),
+    ("dependent", None),
+];
+const DEPENDENTS_PER_CALL: usize = 20_000;
+
+pub(super) struct Gen0Pauses {
+    most: u64,
+    steps: u64,
+    samples: u64,
+    /// Each measurement's name and collections.
+    taken: Vec<(String, RangeInclusive<u64>)>,
+}
+
+impl Part for Gen0Pauses {
+    fn units(&self) -> u64 {
+        1 + KINDS.len() as u64 * self.steps
+    }
+
+    fn run(&mut self, bench: Bench, _: &mut Record) -> Result<(), Stop> {
+        with_targets(bench.managed, self.most, || {
+            self.sample(bench, "handles/gen0_pause/none".into())?;
+            KINDS
+                .into_iter()
+                .try_for_each(|(name, kind)| self.grow_and_sample(bench, name, kind))
+        })
+    }
+
+    fn add_pauses(&self, record: &mut Record) {
+        for (name, indexes) in &self.taken {
+            // The runtime may turn a request for gen0 into a larger collection.
+            let gen0 = record
+                .collections_in(indexes)
+                .iter()
+                .filter(|collection| collection.generation == 0);
+            record.pause_samples(
+                name,
+                gen0.map(|collection| collection.pause_ns() as f64)
+                    .collect(),
+            );
+        }
+    }
+}
+
+impl Gen0Pauses {
+    pub(super) fn new(most: u64, steps: u64, samples: u64) -> Self {
+        Self {
+            most,
+            steps,
+            samples,
+            taken: Vec::new(),
+        }
+    }
+
+    fn grow_and_sample(
+        &mut self,
+        bench: Bench,
+        name: &str,
+        kind: Option<Kind>,
+    ) -> Result<(), Stop> {
+        let mut list = HandleList::new(bench.managed, bench.control, self.most);
+        for step in 0..self.steps {
+            let [before, live] =
+                [step, step + 1].map(|step| (self.most * step / self.steps) as usize);
+            match kind {
+                Some(_) => list.alloc_existing(kind, before..live)?,
+                None => add_dependents(bench, before..live)?,
+            }
+            // With one step the count is left out, so that runs at different counts can be compared.
+            let suffix = if self.steps == 1 {
+                String::new()
+            } else {
+                format!("/live={live}")
+            };
+            self.sample(bench, format!("handles/gen0_pause/{name}{suffix}"))?;
+        }
+        list.free(1).map(drop)
+    }
+
+    fn sample(&mut self, bench: Bench, name: String) -> Result<(), Stop> {
+        let collect = |generation| {
+            bench
+                .control
+                .proceed()
+                .and_then(|()| bench.runtime.collect(generation))
+        };
+        // The first two move every object and handle to gen2; the third is the warm-up.
+        [1, 1, 0].into_iter().try_for_each(collect)?;
+        let indexes = collections_during(bench.runtime, || {
+            (0..self.samples).try_for_each(|_| collect(0))
+        })?;
+        self.taken.push((name, indexes));
+        bench.advance()
+    }
+}
+
+fn add_dependents(bench: Bench, targets: Range<usize>) -> Result<(), Stop> {
+    targets
+        .clone()
+        .step_by(DEPENDENTS_PER_CALL)
+        .try_for_each(|first| {
+            bench.control.proceed()?;
+            bench
+                .managed
+                .add_dependents(first as u32..targets.end.min(first + DEPENDENTS_PER_CALL) as u32)
+        })
+}

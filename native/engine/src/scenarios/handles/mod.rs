@@ -1,0 +1,156 @@
+//! `handles`: what handles cost, in the runtime's `GCHandle` table and in ours.
+
+mod gen0_pauses;
+mod rust_table;
+mod stress;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod throughput;
+
+use gctest_record::Record;
+
+pub use self::rust_table::TableClient;
+pub use self::tables::{Census, HandleTable, ManagedHandles};
+use self::{gen0_pauses::Gen0Pauses, stress::Stress, throughput::Throughput};
+use crate::phase::Phase;
+use crate::run::Run;
+use crate::{Control, OptionSpec, Runtime, Scenario, Stop};
+
+const PART: OptionSpec = OptionSpec {
+    name: "part",
+    help: "The part of the scenario to run",
+    words: &["all", "stress", "throughput", "pauses"],
+    ..OptionSpec::PLAIN
+};
+const HANDLES: OptionSpec = OptionSpec {
+    name: "handles",
+    help: "Handles in the stress sequence",
+    default: 1_600_000,
+    quick: 80_000,
+    range: 20..=6_400_000,
+    multiple_of: 4,
+    ..OptionSpec::PLAIN
+};
+const LOOPS: OptionSpec = OptionSpec {
+    name: "loops",
+    help: "Times that the stress sequence runs",
+    default: 2,
+    quick: 2,
+    range: 1..=1000,
+    ..OptionSpec::PLAIN
+};
+const OPERATIONS: OptionSpec = OptionSpec {
+    name: "operations",
+    help: "Handles that each thread allocates and frees in one throughput sample",
+    default: 500_000,
+    quick: 100_000,
+    range: throughput::IN_FLIGHT..=1_000_000_000,
+    multiple_of: throughput::IN_FLIGHT,
+    ..OptionSpec::PLAIN
+};
+const LIVE_HANDLES: OptionSpec = OptionSpec {
+    name: "live-handles",
+    help: "The most live handles at which the gen0 pause is measured",
+    default: 700_000,
+    quick: 40_000,
+    range: 100..=2_000_000,
+    ..OptionSpec::PLAIN
+};
+const STEPS: OptionSpec = OptionSpec {
+    name: "steps",
+    help: "Equal steps in which the live handles grow",
+    default: 7,
+    quick: 2,
+    range: 1..=100,
+    ..OptionSpec::PLAIN
+};
+const SAMPLES: OptionSpec = OptionSpec {
+    name: "samples",
+    help: "Samples of each figure, after a warm-up",
+    default: 15,
+    quick: 5,
+    range: 1..=10_000,
+    ..OptionSpec::PLAIN
+};
+
+pub(super) const SCENARIO: Scenario = Scenario {
+    name: "handles",
+    summary: "The cost of GC handles, to allocate and in every collection",
+    uses_profile: false,
+    options: &[
+        PART,
+        HANDLES,
+        LOOPS,
+        OPERATIONS,
+        LIVE_HANDLES,
+        STEPS,
+        SAMPLES,
+    ],
+    check: |_| Ok(()),
+    run,
+};
+
+/// What every part works with.
+#[derive(Clone, Copy)]
+struct Bench<'a> {
+    runtime: &'a dyn Runtime,
+    managed: &'a dyn ManagedHandles,
+    control: &'a Control,
+    phase: Phase<'a>,
+}
+
+impl Bench<'_> {
+    /// Counts one unit of progress, and notes the heap's size for the next checkpoint.
+    fn advance(&self) -> Result<(), Stop> {
+        self.control.advance(1);
+        self.phase.sample_heap()?;
+        self.control.proceed()
+    }
+}
+
+trait Part {
+    /// How often `run` will call [`Bench::advance`].
+    fn units(&self) -> u64;
+
+    fn run(&mut self, bench: Bench, record: &mut Record) -> Result<(), Stop>;
+
+    /// Adds the figures that need the record's events, which arrive after the measured phase.
+    fn add_pauses(&self, _record: &mut Record) {}
+}
+
+fn run(run: &mut Run) -> Result<(), Stop> {
+    let (runtime, managed) = run.runtime_with(Runtime::handles)?;
+    let control = run.control;
+    let samples = run.option(&SAMPLES);
+    let all: [Box<dyn Part>; 3] = [
+        Box::new(Stress::new(run.option(&HANDLES), run.option(&LOOPS))),
+        Box::new(Throughput {
+            operations: run.option(&OPERATIONS),
+            samples,
+        }),
+        Box::new(Gen0Pauses::new(
+            run.option(&LIVE_HANDLES),
+            run.option(&STEPS),
+            samples,
+        )),
+    ];
+    let mut parts = run.chosen(&PART, all);
+    control.expect_steps(parts.iter().map(|part| part.units()).sum());
+
+    let outcome = run.measure(|phase, record| {
+        let bench = Bench {
+            runtime,
+            managed,
+            control,
+            phase,
+        };
+        parts
+            .iter_mut()
+            .try_for_each(|part| part.run(bench, record))
+    });
+    parts
+        .iter()
+        .for_each(|part| part.add_pauses(&mut run.record));
+    outcome
+}

@@ -1,0 +1,116 @@
+//! Our table, doing what the managed code does with `GCHandle`.
+
+use gctest_handles::{Error, Handle, Kind, Local, Root, Table};
+
+use super::{Census, HandleTable};
+use crate::Stop;
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+fn kind_of(number: u32) -> Kind {
+    Kind::ALL[number as usize % Kind::ALL.len()]
+}
+
+pub(super) struct RustTable<'a> {
+    table: &'a Table<u32>,
+    targets: Vec<Root<'a, u32>>,
+}
+
+impl<'a> RustTable<'a> {
+    pub(super) fn new(table: &'a Table<u32>, targets: u32) -> Result<Self, Stop> {
+        let targets = (0..targets)
+            .map(|number| table.root(number))
+            .collect::<Result<_, _>>()?;
+        Ok(Self { table, targets })
+    }
+
+    pub(super) fn client(&self) -> TableClient<'_> {
+        TableClient {
+            local: self.table.local(),
+            targets: &self.targets,
+        }
+    }
+}
+
+impl HandleTable for RustTable<'_> {
+    fn alloc_fresh(&self, first: u32, handles: &mut [u64]) -> Result<(), Stop> {
+        let mut local = self.table.local();
+        for (number, handle) in (first..).zip(handles) {
+            *handle = local.insert(kind_of(number), number)?.0;
+        }
+        Ok(())
+    }
+
+    fn alloc_existing(
+        &self,
+        kind: Option<Kind>,
+        first: u32,
+        handles: &mut [u64],
+    ) -> Result<(), Stop> {
+        let mut local = self.table.local();
+        for (number, handle) in (first..).zip(handles) {
+            *handle = local
+                .alloc(
+                    kind.unwrap_or(kind_of(number)),
+                    &self.targets[number as usize],
+                )?
+                .0;
+        }
+        Ok(())
+    }
+
+    fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop> {
+        let (reader, mut census) = (self.table.reader(), Census::default());
+        for (number, &handle) in (first..).zip(handles).filter(|(_, handle)| **handle != 0) {
+            census.allocated += 1;
+            match reader.get(Handle(handle))? {
+                Some(&target) => {
+                    census.has_target += 1;
+                    census.wrong_targets += u64::from(target != number);
+                }
+                None => census.normal_reclaimed += u64::from(kind_of(number).is_strong()),
+            }
+        }
+        Ok(census)
+    }
+
+    fn free(&self, stride: u32, handles: &mut [u64]) -> Result<u32, Stop> {
+        let (mut local, mut freed) = (self.table.local(), 0);
+        for handle in handles
+            .iter_mut()
+            .step_by(stride as usize)
+            .filter(|handle| **handle != 0)
+        {
+            local.free(Handle(std::mem::take(handle)))?;
+            freed += 1;
+        }
+        Ok(freed)
+    }
+}
+
+/// Our table as managed code calls it, a handle at a time. Its methods never panic.
+pub struct TableClient<'a> {
+    local: Local<'a, u32>,
+    targets: &'a [Root<'a, u32>],
+}
+
+impl TableClient<'_> {
+    /// A handle of the kind `number` mod 4 to target `number`, or 0 on failure.
+    #[inline]
+    pub fn alloc(&mut self, number: u32) -> u64 {
+        let target = self.targets.get(number as usize);
+        target
+            .and_then(|target| self.local.alloc(kind_of(number), target).ok())
+            .unwrap_or_default()
+            .0
+    }
+
+    #[inline]
+    pub fn free(&mut self, handle: u64) -> bool {
+        self.local.free(Handle(handle)).is_ok()
+    }
+}

@@ -1,0 +1,101 @@
+//! Allocating plus freeing a handle to an existing object, on one thread and on several.
+
+use std::collections::BTreeSet;
+
+use gctest_handles::Table;
+use gctest_record::Record;
+
+use super::rust_table::RustTable;
+use super::tables::{HandleList, with_targets};
+use super::{Bench, HandleTable, Part};
+use crate::scenarios::findings::Findings;
+use crate::scenarios::team::Team;
+use crate::{Stop, cpu_count};
+
+/// A thread allocates this many handles, of the four kinds in turn, before it frees them.
+pub(super) const IN_FLIGHT: u64 = 10_000;
+
+pub(super) struct Throughput {
+    pub operations: u64,
+    pub samples: u64,
+}
+
+fn thread_counts() -> BTreeSet<usize> {
+    BTreeSet::from([1, 2, cpu_count() as usize])
+}
+
+impl Part for Throughput {
+    fn units(&self) -> u64 {
+        thread_counts().len() as u64 * (1 + self.samples)
+    }
+
+    fn run(&mut self, bench: Bench, record: &mut Record) -> Result<(), Stop> {
+        let table = Table::new();
+        let ours = RustTable::new(&table, IN_FLIGHT as u32)?;
+        with_targets(bench.managed, IN_FLIGHT, || {
+            thread_counts().into_iter().try_for_each(|threads| {
+                Team::with(threads, |team| {
+                    self.sample_each_table(bench, &ours, team, &mut Record::default())?;
+                    (0..self.samples)
+                        .try_for_each(|_| self.sample_each_table(bench, &ours, team, record))
+                })
+            })
+        })
+    }
+}
+
+impl Throughput {
+    /// The tables take turns, so that a slow moment of the machine falls on both.
+    fn sample_each_table(
+        &self,
+        bench: Bench,
+        ours: &RustTable,
+        team: &Team,
+        record: &mut Record,
+    ) -> Result<(), Stop> {
+        let threads = team.members() as u64;
+        let suffix = if threads == 1 {
+            String::new()
+        } else {
+            format!("/threads={threads}")
+        };
+        let mut add = |name: &str, ns: u64| {
+            let ns_per_op = ns as f64 / (self.operations * threads) as f64;
+            record.sample(
+                &format!("handles/{name}/alloc_free{suffix}"),
+                "ns_per_op",
+                ns_per_op,
+            );
+        };
+        add("gchandle", team.run(|_| self.cycle(bench, bench.managed))?);
+        add("table", team.run(|_| self.cycle(bench, ours))?);
+        if threads == 1 {
+            add(
+                "table_from_csharp",
+                team.run(|_| self.cycle_from_managed(bench, ours))?,
+            );
+        }
+        bench.advance()
+    }
+
+    fn cycle(&self, bench: Bench, table: &dyn HandleTable) -> Result<(), Stop> {
+        let mut list = HandleList::new(table, bench.control, IN_FLIGHT);
+        (0..self.operations / IN_FLIGHT).try_for_each(|_| {
+            list.alloc_existing(None, 0..IN_FLIGHT as usize)?;
+            match list.free(1)? {
+                IN_FLIGHT => Ok(()),
+                freed => Err(Stop::Failed(format!(
+                    "expected to free {IN_FLIGHT} handles, but found {freed}"
+                ))),
+            }
+        })
+    }
+
+    fn cycle_from_managed(&self, bench: Bench, ours: &RustTable) -> Result<(), Stop> {
+        let (mut client, mut handles) = (ours.client(), vec![0; IN_FLIGHT as usize]);
+        (0..self.operations / IN_FLIGHT).try_for_each(|_| {
+            bench.control.proceed()?;
+            bench.managed.cycle_through(&mut client, &mut handles)
+        })
+    }
+}

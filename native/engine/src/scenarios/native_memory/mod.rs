@@ -1,0 +1,172 @@
+//! `native-memory`: what it costs to track native allocations, and whether the books are right.
+
+mod chains;
+mod checks;
+mod malloc;
+mod patterns;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gctest_record::Record;
+use gctest_tracker::{Mode, Tracker};
+
+use self::malloc::Untrimmed;
+use self::patterns::{Blocks, Pattern};
+use super::findings::Findings;
+use super::team::Team;
+use crate::run::Run;
+use crate::{Control, OptionSpec, Scenario, Stop};
+
+const BLOCKS: OptionSpec = OptionSpec {
+    name: "blocks",
+    help: "Blocks in one pattern",
+    default: 100_000,
+    quick: 10_000,
+    range: 3..=2_000_000,
+    ..OptionSpec::PLAIN
+};
+const BLOCK_BYTES: OptionSpec = OptionSpec {
+    name: "block-bytes",
+    help: "The size of a block before it is doubled or halved",
+    default: 1024,
+    quick: 1024,
+    // Doubled, a block stays below the size at which malloc maps it apart.
+    range: 2..=32_768,
+    multiple_of: 2,
+    ..OptionSpec::PLAIN
+};
+const WORKERS: OptionSpec = OptionSpec {
+    name: "workers",
+    help: "Threads that share each pattern, after the caller has run it alone",
+    default: 4,
+    quick: 4,
+    range: 0..=64,
+    ..OptionSpec::PLAIN
+};
+const SAMPLES: OptionSpec = OptionSpec {
+    name: "samples",
+    help: "Samples of each figure, after a warm-up",
+    default: 30,
+    quick: 9,
+    range: 1..=10_000,
+    ..OptionSpec::PLAIN
+};
+
+pub(super) const SCENARIO: Scenario = Scenario {
+    name: "native-memory",
+    summary: "The cost of tracking native allocations by category and by call site",
+    uses_profile: false,
+    options: &[BLOCKS, BLOCK_BYTES, WORKERS, SAMPLES],
+    check: blocks_fit,
+    run,
+};
+
+const MOST_BYTES: u64 = 2 << 30;
+
+fn blocks_fit(options: &BTreeMap<String, u64>) -> Result<(), String> {
+    let (blocks, bytes) = (options[BLOCKS.name], options[BLOCK_BYTES.name]);
+    if blocks * bytes > MOST_BYTES {
+        return Err(format!(
+            "--blocks {blocks} of --block-bytes {bytes} come to more than 2 GiB"
+        ));
+    }
+    Ok(())
+}
+
+fn run(run: &mut Run) -> Result<(), Stop> {
+    let control = run.control;
+    let [count, size, workers, samples] =
+        [BLOCKS, BLOCK_BYTES, WORKERS, SAMPLES].map(|spec| run.option(&spec) as usize);
+    let thread_counts = BTreeSet::from([0, workers]);
+    control.expect_steps((thread_counts.len() * Pattern::ALL.len() * (1 + samples)) as u64);
+    run.measure(|_, record| {
+        thread_counts.into_iter().try_for_each(|threads| {
+            Team::with(threads, |team| {
+                let _untrimmed = Untrimmed::new(team);
+                let bench = Bench {
+                    blocks: Blocks::new(team, control, count, size),
+                    control,
+                    threads,
+                };
+                bench.blocks.touch_memory()?;
+                Pattern::ALL.into_iter().try_for_each(|pattern| {
+                    bench.sample_each_mode(pattern, 0, &mut Record::default())?;
+                    (0..samples)
+                        .try_for_each(|round| bench.sample_each_mode(pattern, round, record))
+                })
+            })
+        })
+    })
+}
+
+struct Bench<'a> {
+    blocks: Blocks<'a>,
+    control: &'a Control,
+    threads: usize,
+}
+
+impl Bench<'_> {
+    /// The modes take turns, and each round starts with another.
+    fn sample_each_mode(
+        &self,
+        pattern: Pattern,
+        round: usize,
+        record: &mut Record,
+    ) -> Result<(), Stop> {
+        let mut times = [0.0; Mode::ALL.len()];
+        for turn in 0..times.len() {
+            let position = (round + turn) % times.len();
+            times[position] = self.time(pattern, Mode::ALL[position], record)? as f64;
+        }
+        for (mode, ns) in Mode::ALL.into_iter().zip(times) {
+            let cell = format!(
+                "{}/{}/threads={}",
+                pattern.name(),
+                mode.name(),
+                self.threads
+            );
+            record.sample(&format!("native-memory/{cell}"), "ns", ns);
+            if mode != Mode::Off {
+                record.sample(
+                    &format!("native-memory/ratio_to_off/{cell}"),
+                    "ratio",
+                    ns / times[0],
+                );
+            }
+        }
+        self.control.advance(1);
+        Ok(())
+    }
+
+    fn time(&self, pattern: Pattern, mode: Mode, record: &mut Record) -> Result<u64, Stop> {
+        let tracker = Tracker::new(mode);
+        let faults_before = malloc::page_faults();
+        let outcome = self.blocks.run(pattern, &tracker);
+        let faults = malloc::page_faults() - faults_before;
+        let at_end = tracker.report();
+        self.blocks.free_all(&tracker)?;
+        let ns = outcome?;
+
+        record.sample("native-memory/page_faults", "count", faults as f64);
+        if let Some((at_end, cleaned)) = at_end.zip(tracker.report()) {
+            let expected = pattern.expected(self.blocks.count as u64, self.blocks.size as u64);
+            let cell = format!(
+                "{}/{}/threads={}",
+                pattern.name(),
+                mode.name(),
+                self.threads
+            );
+            checks::totals(record, &cell, &at_end, expected);
+            checks::leaks(record, &cleaned);
+            if mode == Mode::Detail {
+                checks::sites(record, &at_end);
+            }
+            if (mode, pattern, self.threads) == (Mode::Detail, Pattern::AllocateReallocate, 0) {
+                checks::name_sites(record, &at_end);
+            }
+        }
+        Ok(ns)
+    }
+}

@@ -1,0 +1,210 @@
+//! `safepoint`: how long the runtime takes to stop threads that are busy.
+
+mod request;
+mod spinners;
+#[cfg(test)]
+mod tests;
+
+use std::iter::successors;
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use gctest_record::{Pause, Record};
+
+use self::request::Requester;
+use self::spinners::Shape;
+pub use self::spinners::{ManagedLoop, Spinners};
+use super::findings::Findings;
+use super::team::with_pool;
+use crate::run::Run;
+use crate::{OptionSpec, Runtime, Scenario, Stop, cpu_count};
+
+const SHAPE: OptionSpec = OptionSpec {
+    name: "shape",
+    help: "What the spinners do",
+    words: &["all", "plain", "calling", "allocating", "native"],
+    ..OptionSpec::PLAIN
+};
+const CALLEE: OptionSpec = OptionSpec {
+    name: "callee",
+    help: "The method that the calling shape calls",
+    words: &["empty", "increment"],
+    ..OptionSpec::PLAIN
+};
+const SPINNERS: OptionSpec = OptionSpec {
+    name: "spinners",
+    help: "Spinning threads; 0 for each of 1, 2, 4 and on to twice the cores",
+    range: 0..=MOST_SPINNERS,
+    ..OptionSpec::PLAIN
+};
+const SAMPLES: OptionSpec = OptionSpec {
+    name: "samples",
+    help: "Samples of each figure, after a warm-up",
+    default: 200,
+    quick: 20,
+    range: 1..=100_000,
+    ..OptionSpec::PLAIN
+};
+const DEADLINE: OptionSpec = OptionSpec {
+    name: "deadline",
+    help: "Milliseconds after which a request is a stall, and the spinners are told to end",
+    default: 2000,
+    quick: 250,
+    range: 1..=600_000,
+    ..OptionSpec::PLAIN
+};
+const BUDGET: OptionSpec = OptionSpec {
+    name: "budget",
+    help: "Milliseconds after which a shape and thread count takes no more samples, once it has 3",
+    default: 3000,
+    quick: 300,
+    range: 1..=3_600_000,
+    ..OptionSpec::PLAIN
+};
+
+pub(super) const SCENARIO: Scenario = Scenario {
+    name: "safepoint",
+    summary: "The time to stop busy threads for a collection",
+    uses_profile: false,
+    options: &[SHAPE, CALLEE, SPINNERS, SAMPLES, DEADLINE, BUDGET],
+    check: |_| Ok(()),
+    run,
+};
+
+const MOST_SPINNERS: u64 = 256;
+const FEWEST_SAMPLES: u64 = 3;
+const WARM_UP_DEADLINE: Duration = Duration::from_millis(20);
+
+/// One shape at one thread count.
+struct Cell {
+    shape: Shape,
+    threads: usize,
+    /// The collections during each request.
+    requests: Vec<RangeInclusive<u64>>,
+    stalls: u64,
+}
+
+fn thread_counts(cores: u64) -> Vec<u64> {
+    let most = MOST_SPINNERS.min(2 * cores);
+    successors(Some(1), |&count| {
+        (count < most).then_some(most.min(2 * count))
+    })
+    .collect()
+}
+
+fn run(run: &mut Run) -> Result<(), Stop> {
+    let (runtime, spinners) = run.runtime_with(Runtime::spinners)?;
+    let control = run.control;
+    let calling =
+        [ManagedLoop::CallingEmpty, ManagedLoop::CallingIncrement][run.option(&CALLEE) as usize];
+    let shapes = run.chosen(&SHAPE, Shape::all(calling));
+    let counts = match run.option(&SPINNERS) {
+        0 => thread_counts(cpu_count().into()),
+        count => vec![count],
+    };
+    let samples = run.option(&SAMPLES);
+    let [deadline, budget] =
+        [DEADLINE, BUDGET].map(|spec| Duration::from_millis(run.option(&spec)));
+    let cell = |shape, threads| Cell {
+        shape,
+        threads: threads as usize,
+        requests: Vec::new(),
+        stalls: 0,
+    };
+    let mut cells: Vec<_> = shapes
+        .iter()
+        .flat_map(|&shape| counts.iter().map(move |&count| cell(shape, count)))
+        .collect();
+    control.expect_steps(cells.len() as u64 * samples);
+
+    let outcome = run.measure(|phase, record| {
+        for cell in &mut cells {
+            // One more thread keeps the deadline.
+            with_pool(cell.threads + 1, |pool| {
+                let requester = Requester {
+                    runtime,
+                    spinners,
+                    control,
+                    pool,
+                    shape: cell.shape,
+                };
+                requester.request(deadline.min(WARM_UP_DEADLINE), record)?;
+                let start = Instant::now();
+                for taken in 0..samples {
+                    if taken >= FEWEST_SAMPLES && start.elapsed() > budget {
+                        control.advance(samples - taken);
+                        break;
+                    }
+                    let answer = requester.request(deadline, record)?;
+                    cell.requests.push(answer.collections);
+                    cell.stalls += u64::from(answer.stalled);
+                    control.advance(1);
+                }
+                Ok(())
+            })?;
+            phase.sample_heap()?;
+        }
+        Ok(())
+    });
+    let reached = || cells.iter().filter(|cell| !cell.requests.is_empty());
+    reached().for_each(|cell| cell.add_suspensions(&mut run.record));
+    reached().for_each(|cell| cell.add_context(&mut run.record, deadline));
+    outcome
+}
+
+impl Cell {
+    fn name(&self) -> String {
+        format!("{}/threads={}", self.shape.name, self.threads)
+    }
+
+    /// The pause that answered each request, where it was recorded.
+    fn pauses(&self, record: &Record) -> Vec<Pause> {
+        let pause_of = |indexes| {
+            let during = record.collections_in(indexes);
+            // The runtime drops a request if an allocating spinner starts a collection first.
+            let answer = during
+                .iter()
+                .find(|collection| collection.reason == "induced")
+                .or(during.first())?;
+            answer.pauses.first().copied()
+        };
+        self.requests.iter().filter_map(pause_of).collect()
+    }
+
+    fn add_suspensions(&self, record: &mut Record) {
+        let pauses = self.pauses(record);
+        if record.collections().is_some() {
+            record.check(
+                &format!("{}/suspensions", self.name()),
+                self.requests.len() as u64,
+                pauses.len() as u64,
+            );
+        }
+        let suspensions = pauses.iter().map(|pause| pause.suspend_ns as f64).collect();
+        record.pause_samples(&format!("safepoint/{}", self.name()), suspensions);
+    }
+
+    fn add_context(&self, record: &mut Record, deadline: Duration) {
+        let name = self.name();
+        let work = self
+            .pauses(record)
+            .iter()
+            .map(|pause| (pause.duration_ns - pause.suspend_ns) as f64)
+            .collect();
+        record.pause_samples(&format!("safepoint/gc_work/{name}"), work);
+        record.sample(
+            &format!("safepoint/stalls/{name}"),
+            "count",
+            self.stalls as f64,
+        );
+        if self.stalls > 0 {
+            record.warnings.push(format!(
+                "safepoint/{name} stalled in {} of {} samples. They were ended at the deadline of {} ms, \
+                 so their times are lower bounds.",
+                self.stalls,
+                self.requests.len(),
+                deadline.as_millis()
+            ));
+        }
+    }
+}

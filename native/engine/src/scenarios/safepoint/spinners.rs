@@ -1,0 +1,67 @@
+//! The loops that the runtime has to stop.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::Stop;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ManagedLoop {
+    Plain,
+    CallingEmpty,
+    CallingIncrement,
+    Allocating,
+}
+
+pub trait Spinners: Sync {
+    /// Loops in managed code until `stop` is not 0, and writes its count of turns to `turns`.
+    ///
+    /// Both words are native memory, so the loop can be ended while the runtime waits for it.
+    fn spin(&self, body: ManagedLoop, stop: &AtomicU32, turns: &AtomicU32) -> Result<(), Stop>;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub name: &'static str,
+    /// `None` for a loop in native code.
+    body: Option<ManagedLoop>,
+}
+
+impl Shape {
+    pub(super) fn all(calling: ManagedLoop) -> [Self; 4] {
+        [
+            Self {
+                name: "plain",
+                body: Some(ManagedLoop::Plain),
+            },
+            Self {
+                name: "calling",
+                body: Some(calling),
+            },
+            Self {
+                name: "allocating",
+                body: Some(ManagedLoop::Allocating),
+            },
+            Self {
+                name: "native",
+                body: None,
+            },
+        ]
+    }
+
+    pub(super) fn spin(
+        self,
+        spinners: &dyn Spinners,
+        stop: &AtomicU32,
+        turns: &AtomicU32,
+    ) -> Result<(), Stop> {
+        if let Some(body) = self.body {
+            return spinners.spin(body, stop, turns);
+        }
+        // One call that returns at once makes this a thread that the runtime knows and must account for.
+        spinners.spin(ManagedLoop::Plain, &AtomicU32::new(1), turns)?;
+        while stop.load(Relaxed) == 0 {
+            turns.store(turns.load(Relaxed).wrapping_add(1), Relaxed);
+        }
+        Ok(())
+    }
+}
