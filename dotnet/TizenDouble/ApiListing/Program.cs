@@ -6,6 +6,10 @@ using System.Linq;
 using System.Reflection;
 using ApiListing;
 
+// The first token of each metadata table, less one.
+const int TypeReferences = 0x01000000;
+const int MemberReferences = 0x0A000000;
+
 foreach (Assembly assembly in args.Select(Assembly.LoadFrom))
 {
     bool isStandIn = IsTizen(assembly.GetName());
@@ -29,8 +33,7 @@ static bool IsTizen(AssemblyName assembly) => assembly.Name.Split('.')[0] == "Ti
 static IEnumerable<MemberInfo> Declared(Type type) =>
     type.GetMembers(Rows.AllDeclared).Where(member => member is not Type).Prepend(type);
 
-// The metadata tables of type references and of member references.
-static IEnumerable<MemberInfo> Referenced(Module module) => Table(module, 0x01000000).Concat(Table(module, 0x0A000000));
+static IEnumerable<MemberInfo> Referenced(Module module) => Table(module, TypeReferences).Concat(Table(module, MemberReferences));
 
 static IEnumerable<MemberInfo> Table(Module module, int table)
 {
@@ -46,6 +49,11 @@ static IEnumerable<MemberInfo> Table(Module module, int table)
         catch (ArgumentOutOfRangeException)
         {
             yield break;
+        }
+        catch (TypeLoadException) when (table == MemberReferences)
+        {
+            // The arguments broke a generic type's constraint. The double has no type with one.
+            continue;
         }
 
         yield return member;

@@ -36,8 +36,7 @@ pub fn pages(record: &Record, problems: &[String], round: bool) -> Pages {
             Entry::figure(name.trim_start_matches(&own_prefix), median, color::TEXT)
         });
     pages.add_text("Medians", &medians.collect::<Vec<_>>());
-    pages.add_text("Audit", &audit(record));
-    pages.add_text("This run", &facts(record));
+    pages.add_text("Details", &[audit(record), facts(record)].concat());
     pages
 }
 

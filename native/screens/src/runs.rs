@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gctest_engine::{Choices, Request, RequestError, Scenario};
+use gctest_engine::{Choices, Request, Scenario};
 use gctest_record::SystemEventKind;
 use gctest_session::{Launch, Outcome};
 use gctest_workload::Profile;
@@ -37,7 +37,7 @@ pub fn request(
     if scenario.uses_profile {
         choices.profile = profile?.clone();
     }
-    Request::new(scenario, &choices).map_err(|error: RequestError| error.to_string())
+    Request::new(scenario, &choices).map_err(|error| error.to_string())
 }
 
 impl Runs {

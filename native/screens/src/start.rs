@@ -58,10 +58,14 @@ fn request(order: RunOrder, packed: Result<&ProfileFile, &str>) -> Result<Reques
         options,
         ..
     } = order;
-    let options = options
-        .into_iter()
-        .map(|(name, value)| (name, value.to_string()))
-        .collect();
+    let spell = |(name, value): (String, u64)| {
+        let spec = scenario.options.iter().find(|spec| spec.name == name);
+        (
+            name,
+            spec.map_or(value.to_string(), |spec| spec.spell(value)),
+        )
+    };
+    let options = options.into_iter().map(spell).collect();
     runs::request(
         scenario,
         profile,
