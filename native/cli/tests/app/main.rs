@@ -1,0 +1,9 @@
+//! The whole app, on a real .NET runtime, against `dotnet/TizenDouble`.
+
+mod device;
+mod leaks;
+mod runs;
+mod starts;
+#[path = "../support/mod.rs"]
+mod support;
+mod tizen_api;

@@ -1,0 +1,175 @@
+//! From the app grid and from a computer, and what can go wrong on the way.
+
+use std::fs;
+use std::net::TcpListener;
+use std::time::Duration;
+
+use gctest_record::{Record, Status};
+use gctest_remote::{Client, LaunchFile, RunOrder, State};
+use gctest_session::RESULT_FILE;
+use gctest_workload::BUILT_IN_PROFILES;
+
+use crate::device::{Device, SMALL, files_in};
+use crate::support::eventually;
+
+#[test]
+fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() {
+    let device = Device::with_profiles(BUILT_IN_PROFILES);
+    let mut app = device.start_with(
+        "8",
+        &[
+            ("COMPlus_GCgen0size", "4000000"),
+            ("COMPlus_GCGen0MaxBudget", "4000000"),
+        ],
+    );
+    let record = device.wait_for_record(|record| record.status != Status::Running);
+    assert_eq!(record.status, Status::Completed, "{:?}", record.error);
+    assert_eq!(record.workload.profile.as_ref().unwrap().name, "default");
+    assert_eq!(
+        (&*record.environment.model, &*record.environment.os),
+        ("test double", "Tizen")
+    );
+    let (planned, allocated) = (
+        record.audit.planned_bytes.unwrap(),
+        record.audit.allocated_bytes.unwrap(),
+    );
+    assert!(
+        allocated.abs_diff(planned) < planned / 1000,
+        "{allocated} bytes for {planned} planned"
+    );
+
+    app.finish()
+        .sees("Completed in")
+        .sees("Longest pause")
+        .sees("Audit");
+    assert_eq!(
+        Record::load(&files_in(&device.path("tmp"), "json")[0]).unwrap(),
+        [record]
+    );
+    assert!(
+        fs::read_to_string(device.path("tmp").join(RESULT_FILE))
+            .unwrap()
+            .contains("TizenGCTest is done by")
+    );
+    for line in ["TizenGCTest Start!!", "init done", "100%", "Total GC count"] {
+        assert!(app.log().contains(line), "{line} is not in:\n{}", app.log());
+    }
+    assert!(app.press("XF86Back").exit_status().success());
+}
+
+#[test]
+fn a_bad_profile_is_explained_on_screen_and_in_the_log() {
+    let device = Device::with_profiles(&SMALL.replace(">8<", ">-8<"));
+    let mut app = device.start();
+    app.sees("Cannot run")
+        .sees("profile.xml")
+        .sees("total_size")
+        .sees("-8");
+    assert!(app.log().contains("Cannot get profile data"));
+    assert!(app.press("Escape").exit_status().success());
+    assert!(device.records().is_empty());
+}
+
+#[test]
+fn a_library_that_cannot_be_loaded_is_explained_on_screen() {
+    let device = Device::with_profiles(SMALL);
+    fs::remove_file(device.library()).unwrap();
+    device
+        .start()
+        .sees("Cannot load the native library")
+        .sees("libgctest.so")
+        .sees("No such file");
+    fs::write(device.library(), [0; 4096]).unwrap();
+    let mut app = device.start();
+    assert!(
+        app.sees("invalid ELF header")
+            .press("XF86Back")
+            .exit_status()
+            .success()
+    );
+}
+
+#[test]
+fn a_result_that_cannot_go_to_tmp_is_shown_and_kept() {
+    let device = Device::with_profiles(SMALL);
+    fs::remove_dir(device.path("tmp")).unwrap();
+    fs::write(device.path("tmp"), "").unwrap();
+    device
+        .start()
+        .finish()
+        .sees("Completed in")
+        .press("Right")
+        .sees(RESULT_FILE);
+    assert_eq!(device.records()[0].status, Status::Completed);
+}
+
+fn push(device: &Device, order: RunOrder) -> Client {
+    let listen = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let launch = LaunchFile {
+        run_id: "one".into(),
+        token: "secret".into(),
+        listen,
+        run: Some(order),
+    };
+    fs::write(
+        device.path("pushed").join(LaunchFile::file_name()),
+        launch.to_bytes(),
+    )
+    .unwrap();
+    Client::new(listen, &launch, Duration::from_secs(30))
+}
+
+#[test]
+fn a_computer_orders_a_run_and_hears_of_that_run_alone() {
+    let device = Device::with_profiles(SMALL);
+    let profile_text = Some(SMALL.replace("default", "pushed"));
+    let order = RunOrder {
+        scenario: "trees".into(),
+        profile_text,
+        iterations: Some(3),
+        ..RunOrder::default()
+    };
+    let client = push(&device, order);
+    let mut app = device.start();
+    let finished = eventually("the record", || {
+        client
+            .state()
+            .ok()
+            .filter(|state| matches!(state, State::Finished { .. }))
+    });
+    let State::Finished { record } = &finished else {
+        unreachable!()
+    };
+    let profile = Record::parse(record.as_bytes())
+        .unwrap()
+        .remove(0)
+        .workload
+        .profile
+        .unwrap();
+    assert_eq!((&*profile.name, profile.iterations), ("pushed", 3));
+
+    app.press("Return Return Return")
+        .finish()
+        .sees("trees, default");
+    assert_eq!(client.state().unwrap(), finished);
+    assert_eq!(client.record_names().unwrap().len(), 2);
+}
+
+#[test]
+fn an_order_that_cannot_be_met_is_refused_to_the_computer_and_on_screen() {
+    let device = Device::with_profiles(SMALL);
+    let order = RunOrder {
+        scenario: "trees".into(),
+        profile_name: Some("defualt".into()),
+        ..RunOrder::default()
+    };
+    let client = push(&device, order);
+    let mut app = device.start();
+    app.sees("did you mean \"default\"");
+    assert!(
+        matches!(client.state().unwrap(), State::Refused { message } if message.contains("defualt"))
+    );
+}
