@@ -2,7 +2,6 @@ using System;
 using System.IO;
 using System.Runtime.InteropServices;
 using GcTest.Interop;
-using Tizen.NUI;
 
 namespace GcTest.App;
 
@@ -12,7 +11,7 @@ internal sealed class Screens : IDisposable
     private readonly ManagedRuntime _runtime;
     private readonly ulong _handle;
 
-    public Screens(Size2D window, Tizen.Applications.DirectoryInfo folders)
+    public Screens(Tizen.NUI.Size2D window, Tizen.Applications.DirectoryInfo folders)
     {
         // Where Tizen's launcher looks for a library differs by version, so it is not asked.
         string cpu = RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant();
