@@ -106,15 +106,19 @@ impl Package {
         self.files.contains_key(AUTHOR_SIGNATURE)
     }
 
+    pub fn remove_signatures(&mut self) {
+        self.files.retain(|name, _| !is_signature(name));
+    }
+
     /// Replaces the packed profiles, which voids any signatures.
     pub fn set_profiles(&mut self, xml: Vec<u8>) {
-        self.files.retain(|name, _| !is_signature(name));
+        self.remove_signatures();
         self.files.insert(PROFILES.into(), xml);
     }
 
     /// Replaces any signatures. Distributors sign the author's signature too, but not each other's.
     pub fn sign(&mut self, author: &Signer, distributors: &[Signer]) {
-        self.files.retain(|name, _| !is_signature(name));
+        self.remove_signatures();
         let signature = signature::document(&self.files, author, Role::Author);
         self.files.insert(AUTHOR_SIGNATURE.into(), signature);
         let signatures: Files = (1..)

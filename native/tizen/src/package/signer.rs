@@ -102,7 +102,8 @@ impl Signer {
     }
 
     /// Says how the key's certificate is outside its dates, if it is.
-    pub fn lapse(&self, now: DateTime<Utc>) -> Option<String> {
+    pub fn lapse(&self) -> Option<String> {
+        let now = Utc::now();
         let certificate = parse(&self.chain[0]);
         let validity = certificate.validity();
         let [start, end] = [validity.not_before, validity.not_after]

@@ -103,8 +103,12 @@ impl<'a> RemoteApp<'a> {
         self.ask(Client::record_names)
     }
 
-    pub fn record(&self, name: &str) -> Result<String, Fault> {
-        self.ask(|client| client.record(name))
+    /// The inner error says why the app could not read this one file.
+    pub fn record(&self, name: &str) -> Result<Result<String, String>, Fault> {
+        self.ask(|client| match client.record(name) {
+            Err(ClientError::Failed(message)) => Ok(Err(message)),
+            answer => answer.map(Ok),
+        })
     }
 
     fn ask<T>(&self, question: impl Fn(&Client) -> Result<T, ClientError>) -> Result<T, Fault> {

@@ -1,10 +1,29 @@
+//! `gctest pack` and `gctest device`.
+
+mod app_package;
+mod device;
+mod fetch;
+mod fleet;
+mod pack;
+mod run;
+mod signing;
+mod tally;
+
 use crate::exit::{Exit, Failure};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Pack(pack::Args),
+    /// List Tizen devices, install the app, run it and fetch its records
+    #[command(subcommand)]
+    Device(device::Command),
+}
 
 impl Command {
     pub fn run(self) -> Result<Exit, Failure> {
-        match self {}
+        match self {
+            Self::Pack(args) => args.run(),
+            Self::Device(command) => command.run(),
+        }
     }
 }

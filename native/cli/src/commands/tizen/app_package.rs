@@ -1,0 +1,84 @@
+//! Finds the app, and signs it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io, slice};
+
+use gctest_tizen::{Package, Signer};
+
+use super::signing::SigningArgs;
+use crate::exit::Failure;
+use crate::output;
+
+/// Its name in the desktop archive, beside the binary.
+const RELEASED_TPK: &str = "TizenGCTest.tpk";
+const BUILD_SCRIPT: &str = "scripts/build-app";
+const BUILT_FOLDER: &str = "dotnet/App/bin/package";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Package")]
+pub struct PackageArgs {
+    /// The app: a tpk, or a folder laid out as one [default: TizenGCTest.tpk beside gctest; in a checkout, a new build]
+    #[arg(long, value_name = "PATH")]
+    tpk: Option<PathBuf>,
+    #[command(flatten)]
+    signing: SigningArgs,
+}
+
+impl PackageArgs {
+    /// The app, signed with the user's certificates. With none, it keeps the signatures that it
+    /// has after `edit`, or else gets throwaway ones.
+    pub fn signed(&self, edit: impl FnOnce(&mut Package)) -> Result<Package, Failure> {
+        // First, so that a mistyped password costs no build.
+        let signers = self.signing.signers()?;
+        let source = self.tpk.clone().map_or_else(find_app, Ok)?;
+        let mut package = Package::open(&source).map_err(Failure::bad_input)?;
+        edit(&mut package);
+        if let Some((author, distributors)) = signers.split_first() {
+            package.sign(author, distributors);
+        } else if !package.is_signed() {
+            output::warn(
+                "no certificate was named, so the package is signed with a throwaway one\n  \
+                 every retail TV and watch, and every stock emulator, will refuse it\n  \
+                 sign it with yours: --security-profile, or --author and --distributor",
+            );
+            let signer = Signer::throwaway();
+            package.sign(&signer, slice::from_ref(&signer));
+        }
+        Ok(package)
+    }
+}
+
+fn find_app() -> Result<PathBuf, Failure> {
+    let binary = env::current_exe().map_err(Failure::failed)?;
+    let released = binary.with_file_name(RELEASED_TPK);
+    // As in CHECKOUT/target/release/gctest.
+    let checkout = binary
+        .ancestors()
+        .nth(2)
+        .filter(|folder| folder.ends_with("target"))
+        .and_then(Path::parent);
+    match checkout {
+        _ if released.is_file() => Ok(released),
+        Some(checkout) if checkout.join(BUILD_SCRIPT).is_file() => build(checkout),
+        _ => Err(Failure::bad_input(format!(
+            "found no app to pack: there is no {}\n  name a released tpk with --tpk FILE; \
+             in gctest's source, scripts/dist writes one to dist/",
+            released.display()
+        ))),
+    }
+}
+
+fn build(checkout: &Path) -> Result<PathBuf, Failure> {
+    output::note("building the app; the first time takes some minutes for each CPU");
+    match Command::new(checkout.join(BUILD_SCRIPT))
+        .stdout(io::stderr())
+        .status()
+    {
+        Ok(status) if status.success() => Ok(checkout.join(BUILT_FOLDER)),
+        Ok(_) => Err(Failure::failed("the app was not built; the cause is above")),
+        Err(error) => Err(Failure::failed(format!(
+            "cannot start {BUILD_SCRIPT}: {error}"
+        ))),
+    }
+}

@@ -1,0 +1,67 @@
+use std::path::Path;
+
+use gctest_record::Record;
+use gctest_session::interrupt;
+use gctest_tizen::RemoteApp;
+
+use super::fleet::{DeliveryArgs, FleetArgs};
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+/// Copy the records that the app has kept, those of runs from the app grid too
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    fleet: FleetArgs,
+    #[command(flatten)]
+    delivery: DeliveryArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        Ok(self.fleet.find()?.each(|member, device| {
+            let folder = self.delivery.folder(&self.fleet, member)?;
+            let app =
+                RemoteApp::start(device, None, self.delivery.listen(), &interrupt::REQUESTED)?;
+            let names = app.record_names()?;
+            if names.is_empty() {
+                output::note(format_args!(
+                    "{}: the app has kept no records",
+                    member.serial
+                ));
+            }
+            let mut exit = Exit::Done;
+            for name in names.iter().take_while(|_| !interrupt::requested()) {
+                let records = match app.record(name)? {
+                    Ok(json) => Record::parse(json.as_bytes()).map_err(|error| error.to_string()),
+                    Err(error) => Err(format!("cannot be read: {error}")),
+                };
+                match records {
+                    Ok(records) => records
+                        .iter()
+                        .try_for_each(|record| save(record, &folder))?,
+                    Err(problem) => {
+                        output::warn(format_args!("{}: {name:?} {problem}", member.serial));
+                        exit = Exit::Failed;
+                    }
+                }
+            }
+            Ok(exit)
+        }))
+    }
+}
+
+/// No entry goes into the text file: a second fetch would repeat it.
+fn save(record: &Record, folder: &Path) -> Result<(), Failure> {
+    let file = record.save_in(folder).map_err(|error| {
+        Failure::failed(format!(
+            "cannot save a record in {}: {error}",
+            folder.display()
+        ))
+    })?;
+    output::text(format_args!(
+        "{}\n  {}\n",
+        file.display(),
+        gctest_report::outcome(record)
+    ))
+}

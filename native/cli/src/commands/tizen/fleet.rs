@@ -1,0 +1,144 @@
+//! The devices that a command works on, all at once.
+
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use clap::value_parser;
+use gctest_session::{DEFAULT_FOLDER, interrupt};
+use gctest_tizen::{Attached, Choice, Device, Fault, Listen, Sdb};
+
+use crate::exit::{Exit, Failure};
+use crate::launch::prepare_folder;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct SdbArgs {
+    /// The sdb program [default: the one on PATH]
+    #[arg(long, value_name = "FILE")]
+    sdb: Option<PathBuf>,
+    /// How long sdb or the app may stay silent
+    #[arg(long, value_name = "SECONDS", default_value_t = Sdb::USUAL_PATIENCE.as_secs(), value_parser = value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+}
+
+impl SdbArgs {
+    pub fn sdb(&self) -> Sdb {
+        Sdb::new(self.sdb.clone(), Duration::from_secs(self.timeout))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct FleetArgs {
+    /// The device's serial, address or name [default: the only one connected]
+    #[arg(long, short = 's', value_name = "DEVICE")]
+    device: Option<String>,
+    /// Every connected device, at once
+    #[arg(long, conflicts_with = "device")]
+    pub all: bool,
+    #[command(flatten)]
+    sdb: SdbArgs,
+}
+
+impl FleetArgs {
+    pub fn find(&self) -> Result<Fleet, Failure> {
+        let choice = match &self.device {
+            Some(name) => Choice::Named(name.clone()),
+            None if self.all => Choice::All,
+            None => Choice::TheOnlyOne,
+        };
+        let sdb = self.sdb.sdb();
+        Ok(Fleet {
+            members: choice.pick(sdb.attached()?)?,
+            sdb,
+        })
+    }
+}
+
+/// Where the records go, and how the app sends them.
+#[derive(clap::Args)]
+pub struct DeliveryArgs {
+    /// The folder for the result files; with --all, each device gets a folder in it
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    out: PathBuf,
+    /// Where the app listens; "all" is for firmware whose sdb cannot reach loopback
+    #[arg(long, value_name = "WHERE", ignore_case = true, default_value = "loopback", value_parser = ["loopback", "all"])]
+    listen: String,
+}
+
+impl DeliveryArgs {
+    pub fn listen(&self) -> Listen {
+        if self.listen.eq_ignore_ascii_case("all") {
+            Listen::All
+        } else {
+            Listen::Loopback
+        }
+    }
+
+    /// Makes the folder for one device's results.
+    pub fn folder(&self, fleet: &FleetArgs, member: &Attached) -> Result<PathBuf, Failure> {
+        let folder = if fleet.all {
+            self.out.join(folder_name(&member.serial))
+        } else {
+            self.out.clone()
+        };
+        prepare_folder(&folder).map(|()| folder)
+    }
+}
+
+fn folder_name(serial: &str) -> impl AsRef<Path> {
+    serial.trim_start_matches('.').replace(
+        |c: char| !c.is_ascii_alphanumeric() && !".-".contains(c),
+        "_",
+    )
+}
+
+pub struct Fleet {
+    sdb: Sdb,
+    pub members: Vec<Attached>,
+}
+
+impl Fleet {
+    /// Does `work` on each device, on a thread of its own, and reports each failure as it comes.
+    /// From here on, Ctrl-C only sets a flag, so that the devices are left tidy.
+    pub fn each(&self, work: impl Fn(&Attached, &Device) -> Result<Exit, Failure> + Sync) -> Exit {
+        interrupt::catch();
+        let visit = |member: &Attached| {
+            let device = Device::connect(&self.sdb, member).map_err(Failure::from);
+            match device.and_then(|device| work(member, &device)) {
+                // Ctrl-C also ends an sdb that is running, which looks like a fault.
+                _ if interrupt::requested() => Exit::Interrupted,
+                Ok(exit) => exit,
+                Err(failure) => {
+                    output::note(format_args!(
+                        "error: {}: {}",
+                        member.serial, failure.message
+                    ));
+                    failure.exit
+                }
+            }
+        };
+        thread::scope(|scope| {
+            let visits: Vec<_> = self
+                .members
+                .iter()
+                .map(|member| scope.spawn(|| visit(member)))
+                .collect();
+            let exits = visits
+                .into_iter()
+                .map(|visit| visit.join().unwrap_or(Exit::Failed));
+            exits.fold(Exit::Done, Exit::max)
+        })
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::SeveralDevices(_) | Fault::NoSuchDevice(..) | Fault::Refused(_) => {
+                Self::bad_input(fault)
+            }
+            _ => Self::failed(fault),
+        }
+    }
+}

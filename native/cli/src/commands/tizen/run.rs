@@ -1,0 +1,153 @@
+use std::collections::BTreeMap;
+use std::slice;
+
+use clap::value_parser;
+use gctest_engine::Request;
+use gctest_record::{EventSource, Heap, Record};
+use gctest_remote::RunOrder;
+use gctest_session::{Outcome, interrupt};
+use gctest_tizen::{Device, RemoteApp};
+
+use super::app_package::PackageArgs;
+use super::device::install;
+use super::fleet::{DeliveryArgs, Fleet, FleetArgs};
+use super::tally::Tally;
+use crate::exit::{Exit, Failure};
+use crate::output;
+use crate::workload_args::WorkloadArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  gctest device run --security-profile MyTV
+  gctest device run --tpk signed.tpk --all --launches 6 --out results
+  gctest device run frames --no-install -s 192.168.0.101";
+
+/// Install the app, run a scenario on the device and print its result
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_arg("heap", |arg| arg.hide(true)), mut_arg("events", |arg| arg.hide(true)))]
+pub struct Args {
+    #[command(flatten)]
+    fleet: FleetArgs,
+    #[command(flatten)]
+    delivery: DeliveryArgs,
+    /// How many times to start the app and run
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1000))]
+    launches: u16,
+    /// Print JSON in place of the summary, as `gctest run` does
+    #[arg(long)]
+    json: bool,
+    /// Use the app that is installed
+    #[arg(long, conflicts_with_all = ["tpk", "security_profile", "author"])]
+    no_install: bool,
+    #[command(flatten)]
+    package: PackageArgs,
+    #[command(flatten, next_help_heading = "Workload")]
+    workload: WorkloadArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let requests = self.workload.requests()?;
+        let orders = requests
+            .iter()
+            .map(|request| self.order(request))
+            .collect::<Result<Vec<_>, _>>()?;
+        let launches = orders.len() * usize::from(self.launches);
+        let fleet = self.fleet.find()?;
+        let package = (!self.no_install)
+            .then(|| self.package.signed(|_| ()))
+            .transpose()?;
+
+        let tally = Tally::new(&self.workload.scenario);
+        let exit = fleet.each(|member, device| {
+            let folder = self.delivery.folder(&self.fleet, member)?;
+            package
+                .iter()
+                .try_for_each(|package| install(member, device, package))?;
+            let share = tally.share_of(&member.serial, launches);
+            let mut exit = Exit::Done;
+            for order in orders.iter().cycle().take(launches) {
+                let record = self.launch(device, order, |fraction| share.advance(fraction))?;
+                let outcome = gctest_session::save(record, slice::from_ref(&folder));
+                exit = exit.max(Exit::of(&outcome.record));
+                if outcome.record_files.is_empty() {
+                    exit = exit.max(Exit::Failed);
+                }
+                share.add(outcome);
+                // Back on the device cancels the rest too.
+                if exit == Exit::Interrupted || interrupt::requested() {
+                    break;
+                }
+            }
+            Ok(exit)
+        });
+        self.print(&fleet, tally.into_outcomes(), launches > 1)
+            .map(|()| exit)
+    }
+
+    /// The device does its own planning, since it has its own number of CPUs.
+    fn order(&self, request: &Request) -> Result<RunOrder, Failure> {
+        if request.workload.heap != Heap::Managed || request.events != EventSource::EventPipe {
+            return Err(Failure::bad_input(
+                "--heap and --events apply only to `gctest run`, not to a device",
+            ));
+        }
+        let mut order = RunOrder {
+            scenario: request.scenario.clone(),
+            quick: request.workload.quick,
+            options: request.workload.options.clone(),
+            ..RunOrder::default()
+        };
+        if request.workload.profile.is_some() {
+            let profile = &self.workload.profile;
+            order.profile_text = Some(encoding_rs::UTF_8.decode(&profile.read()?).0.into());
+            order.profile_name = profile.name.clone();
+            (order.threads, order.iterations) = (profile.threads, profile.iterations);
+        }
+        Ok(order)
+    }
+
+    fn launch(
+        &self,
+        device: &Device,
+        order: &RunOrder,
+        progress: impl FnMut(f64),
+    ) -> Result<Record, Failure> {
+        let app = RemoteApp::start(
+            device,
+            Some(order.clone()),
+            self.delivery.listen(),
+            &interrupt::REQUESTED,
+        )?;
+        let mut records = Record::parse(app.follow(progress)?.as_bytes())
+            .map_err(|error| Failure::failed(format!("what the app sent {error}")))?;
+        Ok(records.swap_remove(0))
+    }
+
+    fn print(
+        &self,
+        fleet: &Fleet,
+        mut devices: BTreeMap<String, Vec<Outcome>>,
+        several: bool,
+    ) -> Result<(), Failure> {
+        let mut all = Vec::new();
+        for member in &fleet.members {
+            let outcomes = devices.remove(&member.serial).unwrap_or_default();
+            outcomes.iter().for_each(output::files_of);
+            let records: Vec<_> = outcomes.into_iter().map(|outcome| outcome.record).collect();
+            if self.fleet.all && !self.json && !records.is_empty() {
+                let summary = gctest_report::launches_summary(&records);
+                output::text(format_args!(
+                    "== {} ({})\n{summary}\n",
+                    member.serial, member.name
+                ))?;
+            } else {
+                all.extend(records);
+            }
+        }
+        if all.is_empty() {
+            return Ok(());
+        }
+        output::records(&all, self.json, several || self.fleet.all)
+    }
+}

@@ -1,0 +1,103 @@
+//! The options that name certificates, and the passwords that open them.
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use gctest_tizen::{KeyFile, SecurityProfile, Signer};
+
+use crate::exit::Failure;
+use crate::output;
+
+/// The author's, then each distributor's.
+const PASSWORD_VARIABLES: [&str; 3] = [
+    "GCTEST_AUTHOR_PASSWORD",
+    "GCTEST_DISTRIBUTOR_PASSWORD",
+    "GCTEST_DISTRIBUTOR2_PASSWORD",
+];
+
+#[derive(clap::Args)]
+pub struct SigningArgs {
+    /// Sign with a Tizen Studio security profile [default: the active one]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["author", "distributor"])]
+    security_profile: Option<Option<String>>,
+    /// The security profiles [default: ~/tizen-studio-data/profile/profiles.xml]
+    #[arg(long, value_name = "FILE", requires = "security_profile")]
+    profiles_xml: Option<PathBuf>,
+    /// The author's .p12 file; its password comes from GCTEST_AUTHOR_PASSWORD or a prompt
+    #[arg(long, value_name = "FILE", requires = "distributor")]
+    author: Option<PathBuf>,
+    /// The distributor's .p12 file; its password comes from GCTEST_DISTRIBUTOR_PASSWORD or a prompt
+    #[arg(long, value_name = "FILE", requires = "author")]
+    distributor: Option<PathBuf>,
+    /// Sign even with a certificate that is outside its dates
+    #[arg(long)]
+    allow_expired: bool,
+}
+
+impl SigningArgs {
+    /// The author, then the distributors. Empty if no certificate is named.
+    pub fn signers(&self) -> Result<Vec<Signer>, Failure> {
+        let files = self.key_files()?;
+        files
+            .iter()
+            .zip(PASSWORD_VARIABLES)
+            .map(|(file, variable)| self.open(file, variable))
+            .collect()
+    }
+
+    fn key_files(&self) -> Result<Vec<KeyFile>, Failure> {
+        let Some(name) = &self.security_profile else {
+            let named = self.author.iter().chain(&self.distributor);
+            return Ok(named
+                .map(|p12| KeyFile {
+                    p12: p12.clone(),
+                    issuer: None,
+                })
+                .collect());
+        };
+        let file = self
+            .profiles_xml
+            .clone()
+            .unwrap_or_else(SecurityProfile::usual_file);
+        let profile = SecurityProfile::load(&file, name.as_deref()).map_err(Failure::bad_input)?;
+        Ok([vec![profile.author], profile.distributors].concat())
+    }
+
+    fn open(&self, file: &KeyFile, variable: &str) -> Result<Signer, Failure> {
+        let signer = file
+            .open(&password(file, variable)?)
+            .map_err(Failure::bad_input)?;
+        if let Some(lapse) = signer.lapse() {
+            let problem = format!(
+                "the certificate {} in {} {lapse}",
+                signer.subject(),
+                file.p12.display()
+            );
+            if !self.allow_expired {
+                return Err(Failure::bad_input(format!(
+                    "{problem}\n  renew it in Tizen's Certificate Manager, or pass --allow-expired: \
+                     not every device checks the dates"
+                )));
+            }
+            output::warn(problem);
+        }
+        Ok(signer)
+    }
+}
+
+fn password(file: &KeyFile, variable: &str) -> Result<String, Failure> {
+    let file = file.p12.display();
+    env::var(variable)
+        .ok()
+        .or_else(|| {
+            io::stdin()
+                .is_terminal()
+                .then(|| rpassword::prompt_password(format!("Password for {file}: ")).ok())?
+        })
+        .ok_or_else(|| {
+            Failure::bad_input(format!(
+                "no password for {file}\n  set {variable}, or run gctest in a terminal"
+            ))
+        })
+}
