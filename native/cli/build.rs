@@ -100,7 +100,11 @@ fn build_host(dotnet: &Path, root: &Path, work: &Path) -> io::Result<Vec<PathBuf
             "--verbosity",
             "quiet",
         ])
-        .args(["--disable-build-servers", "-clp:NoSummary", "--artifacts-path"])
+        .args([
+            "--disable-build-servers",
+            "-clp:NoSummary",
+            "--artifacts-path",
+        ])
         .args([&artifacts, &root.join("dotnet/Host/Host.csproj")])
         .envs([
             ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use gctest_record::Record;
+use gctest_record::{Record, Status};
 use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_FOLDER: &str = "/tmp";
@@ -42,10 +42,16 @@ pub fn save(record: Record, folders: &[PathBuf]) -> Outcome {
     for folder in folders {
         match record.save_in(folder) {
             Ok(path) => record_files.push(path),
-            Err(error) => problems.push(format!(
-                "the record was not saved in {}: {error}",
-                folder.display()
-            )),
+            Err(error) => {
+                problems.push(format!(
+                    "the record was not saved in {}: {error}",
+                    folder.display()
+                ));
+                // The checkpoint would pass for a run that was killed.
+                if record.status != Status::Running {
+                    let _ = record.path_in(folder).and_then(fs::remove_file);
+                }
+            }
         }
     }
     let text_file = folders

@@ -23,7 +23,10 @@ pub fn root() -> PathBuf {
 
 pub fn dotnet(version: &str) -> String {
     let program = root().join(format!(".tools/dotnet-{version}/lib/dotnet/dotnet"));
-    assert!(program.exists(), "{program:?} is missing; run the tests with scripts/test");
+    assert!(
+        program.exists(),
+        "{program:?} is missing; run the tests with scripts/test"
+    );
     program.display().to_string()
 }
 
@@ -35,14 +38,27 @@ pub fn build_dotnet(project: &str) -> PathBuf {
     lock.lock().unwrap();
     let project = root().join("dotnet").join(project);
     let built = Command::new(SDK)
-        .args(["build", "--configuration", "Release", "--disable-build-servers", "-p:BuildNative=false"])
+        .args([
+            "build",
+            "--configuration",
+            "Release",
+            "--disable-build-servers",
+            "-p:BuildNative=false",
+        ])
         .arg("--artifacts-path")
         .args([&artifacts, &project])
         .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
         .output()
         .unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
-    artifacts.join("bin").join(project.file_name().unwrap()).join("release")
+    assert!(
+        built.status.success(),
+        "{}",
+        String::from_utf8_lossy(&built.stdout)
+    );
+    artifacts
+        .join("bin")
+        .join(project.file_name().unwrap())
+        .join("release")
 }
 
 /// The `libgctest.so` that the binary embeds.
@@ -85,7 +101,10 @@ impl Sandbox {
             .args(args)
             .current_dir(self.0.path())
             .env("DOTNET_ROOT", Path::new(&dotnet("8")).parent().unwrap())
-            .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+            .env(
+                "XDG_CACHE_HOME",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
+            );
         command
     }
 
@@ -101,9 +120,14 @@ impl Sandbox {
 
     /// The records in the folder `out`.
     pub fn saved(&self) -> Vec<Record> {
-        let files = fs::read_dir(self.path("out")).into_iter().flatten().map(|entry| entry.unwrap().path());
+        let files = fs::read_dir(self.path("out"))
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path());
         let records = files.filter(|file| file.extension() == Some("json".as_ref()));
-        records.flat_map(|file| Record::load(&file).unwrap()).collect()
+        records
+            .flat_map(|file| Record::load(&file).unwrap())
+            .collect()
     }
 }
 
@@ -117,7 +141,11 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -128,14 +156,24 @@ impl Ran {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "{}\n{:.4000}", self.stderr, self.stdout);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "{}\n{:.4000}",
+            self.stderr,
+            self.stdout
+        );
         self
     }
 
     /// Checks that standard error has each of `words`.
     #[track_caller]
     pub fn says(self, words: &[&str]) -> Self {
-        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?} not in: {}", self.stderr);
+        assert!(
+            words.iter().all(|word| self.stderr.contains(word)),
+            "{words:?} not in: {}",
+            self.stderr
+        );
         self
     }
 

@@ -1,0 +1,104 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using GcTest.Interop;
+using GcTest.Trees;
+
+namespace GcTest.Mutator.Tests;
+
+/// <summary>Tests of what only managed code can see. The argument is the path of libgctest.so.</summary>
+internal static class Program
+{
+    private static int Main(string[] args)
+    {
+        Library.Load(args[0]);
+        Action[] tests = [TreesFillLevelByLevel, AChangedMarkIsFound, ExceptionsBecomeStatuses, AFreedHandleIsAnErrorWithAMessage];
+        foreach (Action test in tests)
+        {
+            test();
+            Console.WriteLine($"ok {test.Method.Name}");
+        }
+
+        return 0;
+    }
+
+    private static void Expect<T>(T expected, T actual, string what)
+    {
+        if (!EqualityComparer<T>.Default.Equals(expected, actual))
+        {
+            throw new InvalidOperationException($"{what}: expected {expected}, found {actual}");
+        }
+    }
+
+    private static void TreesFillLevelByLevel()
+    {
+        const int Trees = 3;
+        var random = new Random(1);
+        var mutator = new TreeMutator(Trees, Trees, 8);
+        foreach (int nodes in Enumerable.Range(0, 150).Append(100_000))
+        {
+            Entry[] entries = Enumerable.Range(0, nodes)
+                .Select(_ => new Entry((byte)random.Next(Node.Classes), (byte)random.Next(Trees)))
+                .ToArray();
+            mutator.Plant(Trees);
+            mutator.Grow(entries.AsSpan(0, nodes / 2));
+            GC.Collect(0);
+            mutator.Grow(entries.AsSpan(nodes / 2));
+            mutator.Settle([0, 1, 2]);
+            for (int tree = 0; tree < Trees; tree++)
+            {
+                int[] classes = entries.Where(entry => entry.Tree == tree).Select(entry => (int)entry.SizeClass).Prepend(0).ToArray();
+                ExpectSubtree((Node?)mutator[tree], 0, classes);
+            }
+        }
+    }
+
+    /// <summary>With the root as number 0, node x is a child of node (x - 1) / 2, and nothing else is linked.</summary>
+    private static void ExpectSubtree(Node? node, int number, int[] classes)
+    {
+        Expect(number < classes.Length ? Node.OfClass(classes[number]).GetType() : null, node?.GetType(), $"node {number}");
+        if (node is not null)
+        {
+            ExpectSubtree(node.Left, (2 * number) + 1, classes);
+            ExpectSubtree(node.Right, (2 * number) + 2, classes);
+        }
+    }
+
+    private static void AChangedMarkIsFound()
+    {
+        var mutator = new TreeMutator(1, 3, 1024);
+        mutator.AllocateArrays(0, 0, 3, marked: true);
+        Expect(3, mutator.CountIntact(0, 3), "untouched");
+        ((byte[])mutator[0]!)[1000] = 0;
+        mutator.Release(1, 2);
+        Expect(1, mutator.CountIntact(0, 3), "one changed and one dropped");
+    }
+
+    private static void ExceptionsBecomeStatuses()
+    {
+        Expect(Status.OutOfMemory, Edge.Guard(int.MaxValue, static length => GC.KeepAlive(new long[length])), "too large");
+        Expect(Status.Failed, Edge.Guard("größe", static text => throw new InvalidOperationException(text)), "thrown");
+        Expect("InvalidOperationException: größe", MessageOf(Status.Failed), "message");
+    }
+
+    private static void AFreedHandleIsAnErrorWithAMessage()
+    {
+        var runtime = new ManagedRuntime();
+        runtime.Dispose();
+        Expect(Status.StaleHandle, Native.gctest_runtime_free(runtime.Handle), "second free");
+        Expect(true, MessageOf(Native.gctest_host_serve(runtime.Handle)).Contains("handle", StringComparison.Ordinal), "message");
+    }
+
+    private static string MessageOf(Status status)
+    {
+        try
+        {
+            Library.Check(status);
+            return "";
+        }
+        catch (InvalidOperationException error)
+        {
+            return error.Message;
+        }
+    }
+}

@@ -1,0 +1,210 @@
+use gctest_record::{EventSource, Heap, Record, Status};
+
+use crate::support::{RUNTIMES, Ran, SDK, Sandbox, build_dotnet, dotnet, library};
+use crate::{SMALL, case};
+
+fn run_on(version: &str, options: &str, variables: &[(&str, &str)]) -> Record {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(format!("run --json --out out {options}").split_whitespace());
+    Ran::of(
+        command
+            .args(["--dotnet", &dotnet(version)])
+            .envs(variables.iter().copied()),
+    )
+    .exits(0)
+    .record()
+}
+
+/// Checks the figures themselves, not the record's own verdict on them.
+#[track_caller]
+fn assert_audited(record: &Record, bytes_tolerance: f64) {
+    let (gc, audit) = (record.gc.as_ref().unwrap(), &record.audit);
+    let events = gc.events.as_ref().unwrap();
+    assert!(!events.is_empty());
+    assert_eq!(Some(events.len() as u64), audit.counted_collections);
+    assert_eq!(audit.recorded_collections, audit.counted_collections);
+    let by_generation = [0, 1, 2].map(|generation| {
+        events
+            .iter()
+            .filter(|event| event.generation == generation)
+            .count() as u64
+    });
+    assert_eq!(by_generation, gc.collections);
+
+    let pauses = gc.pauses().unwrap();
+    assert!(
+        pauses
+            .windows(2)
+            .all(|pair| pair[0].end_ns() <= pair[1].start_ns)
+    );
+    assert!(
+        pauses
+            .iter()
+            .all(|pause| pause.suspend_ns < pause.duration_ns)
+    );
+    assert!(
+        events
+            .iter()
+            .all(|event| event.background || event.pauses.len() == 1)
+    );
+    assert_eq!(
+        gc.pause_total_ns,
+        Some(pauses.iter().map(|pause| pause.duration_ns).sum())
+    );
+
+    let excess = audit.allocated_bytes.unwrap() as f64 / audit.planned_bytes.unwrap() as f64 - 1.0;
+    assert!(excess.abs() <= bytes_tolerance, "{audit:?}");
+}
+
+#[test]
+fn every_runtime_passes_its_audit() {
+    for version in RUNTIMES {
+        let record = run_on(version, "--threads 2 --iterations 4", &[]);
+        assert!(
+            record
+                .environment
+                .runtime
+                .as_ref()
+                .unwrap()
+                .version
+                .starts_with(version)
+        );
+        assert_eq!(record.gc.as_ref().unwrap().source, EventSource::EventPipe);
+        assert_eq!(record.heap_samples.len(), 4);
+        assert_audited(&record, 0.0001);
+        let total = record.audit.runtime_pause_total_ns;
+        assert_eq!(
+            total.is_none(),
+            record
+                .unavailable
+                .contains_key("audit.runtime_pause_total_ns")
+        );
+    }
+}
+
+#[test]
+fn pauses_sum_to_the_runtimes_own_total() {
+    // Long pauses, so that a thread losing its CPU between two clock readings hardly shows.
+    let record = run_on("8", "--threads 1 --iterations 10 --gc gen0size=64MiB", &[]);
+    let ratio = record.gc.unwrap().pause_total_ns.unwrap() as f64
+        / record.audit.runtime_pause_total_ns.unwrap() as f64;
+    assert!((0.98..=1.02).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn a_storm_of_collections_is_recorded_whole() {
+    for version in RUNTIMES {
+        let record = run_on(
+            version,
+            &format!("{SMALL} --gc gen0size=1MiB --gc gen0maxbudget=1MiB"),
+            &[],
+        );
+        assert!(
+            record.audit.counted_collections > Some(200),
+            "{:?}",
+            record.audit
+        );
+        assert_audited(&record, 0.0001);
+    }
+}
+
+#[test]
+fn without_diagnostics_the_listener_takes_over() {
+    for version in RUNTIMES {
+        let record = run_on(version, SMALL, &[("COMPlus_EnableDiagnostics", "0")]);
+        let gc = record.gc.as_ref().unwrap();
+        assert_eq!(gc.source, EventSource::EventListener);
+        assert!(
+            gc.source_reason
+                .as_ref()
+                .unwrap()
+                .contains("diagnostics socket")
+        );
+        assert_audited(&record, 0.005);
+    }
+}
+
+#[test]
+fn counters_alone_leave_pauses_absent_with_a_reason() {
+    let record = run_on("3.1", &format!("{SMALL} --events counters"), &[]);
+    let gc = record.gc.as_ref().unwrap();
+    assert_eq!(
+        (gc.source, &gc.events, gc.pause_total_ns),
+        (EventSource::Counters, &None, None)
+    );
+    assert!(gc.collections.iter().sum::<u64>() > 0);
+    for path in [
+        "gc.events",
+        "gc.pause_total_ns",
+        "audit.recorded_collections",
+    ] {
+        assert!(record.why_unavailable(path).is_some(), "{path}");
+    }
+}
+
+#[test]
+fn the_server_collector_is_recorded_too() {
+    let record = run_on(
+        "8",
+        "--threads 2 --iterations 6",
+        &[("DOTNET_gcServer", "1"), ("DOTNET_GCgen0size", "1000000")],
+    );
+    assert_eq!(record.environment.gc_variables["DOTNET_gcServer"], "1");
+    assert_audited(&record, 0.005);
+}
+
+#[test]
+fn plans_and_workers_count_what_the_original_counts() {
+    for name in ["no-large-len3-5t", "small-len3-single", "loh-heavy-len4-2t"] {
+        let (profile, expected) = case(name);
+        let sandbox = Sandbox::new();
+        sandbox.write("größe 시계.xml", profile);
+        let ran = |line: &str| {
+            Ran::of(
+                sandbox
+                    .command(line.split(' '))
+                    .args(["--profile", "größe 시계.xml"])
+                    .env("LC_ALL", "de_DE.UTF-8"),
+            )
+            .exits(0)
+        };
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&ran("plan --json").stdout).unwrap(),
+            expected
+        );
+        for heap in ["managed", "native"] {
+            let record = ran(&format!("run --json --out out --heap {heap}")).record();
+            let counts: Vec<_> = record.threads.iter().map(|thread| &thread.counts).collect();
+            assert_eq!(
+                serde_json::to_value(counts).unwrap(),
+                expected["per_thread"],
+                "{name} on {heap}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_native_heap_is_labelled_and_has_no_gc_figures() {
+    let sandbox = Sandbox::new();
+    let summary = sandbox
+        .gctest("run --quick --heap native --out out")
+        .exits(0)
+        .stdout;
+    assert!(summary.contains("reference"), "{summary}");
+    let record = &sandbox.saved()[0];
+    assert_eq!(
+        (record.status, record.workload.heap, &record.gc),
+        (Status::Completed, Heap::Native, &None)
+    );
+    assert!(record.why_unavailable("gc.pause_total_ns").is_some());
+}
+
+#[test]
+fn the_managed_tests_pass_on_every_runtime() {
+    let program = build_dotnet("Mutator.Tests").join("GcTest.Mutator.Tests.dll");
+    for dotnet in [dotnet("3.1"), dotnet("6"), SDK.into()] {
+        let ran = Ran::of(std::process::Command::new(dotnet).args([&program, &library()])).exits(0);
+        assert_eq!(ran.stdout.matches("ok ").count(), 4);
+    }
+}
