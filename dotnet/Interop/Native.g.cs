@@ -281,6 +281,7 @@ namespace GcTest.Interop
     {
         /// Classes 0 to 5 are nodes; 6 is an empty array.
         public MeasureObject measure_object;
+        public MeasureLive measure_live;
         public Compute compute;
         public CreateMutator create_mutator;
         public DestroyMutator destroy_mutator;
@@ -355,6 +356,9 @@ namespace GcTest.Interop
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate Status MakeTargets(uint count);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate Status MeasureLive(out ulong bytes);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate Status MeasureObject(uint size_class, out ulong bytes);

@@ -2,6 +2,7 @@ using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using GcTest.Interop;
+using GcTest.Probes;
 
 namespace GcTest.Trees;
 
@@ -13,6 +14,7 @@ internal static unsafe class TreeCalls
     public static readonly TreeCallbacks Callbacks = new()
     {
         measure_object = (uint sizeClass, out ulong bytes) => Edge.Guard((int)sizeClass, static sizeClass => Measure(sizeClass), out bytes),
+        measure_live = (out ulong bytes) => Edge.Guard(0, static _ => MeasureLive(), out bytes),
         compute = () => Edge.Guard(1u, static seed => Compute(seed)),
         create_mutator = (uint trees, uint slots, uint arrayBytes, out ulong mutator) =>
             Edge.Guard((trees, slots, arrayBytes), static call => Create((int)call.trees, (int)call.slots, (int)call.arrayBytes), out mutator),
@@ -43,6 +45,15 @@ internal static unsafe class TreeCalls
 
     private static Span<T> SpanOf<T>(IntPtr first, uint count)
         where T : unmanaged => new((void*)first, (int)count);
+
+    private static ulong MeasureLive()
+    {
+        GC.Collect(GC.MaxGeneration, GCCollectionMode.Forced, blocking: true, compacting: true);
+
+        // As of the collection itself: the finalizer thread may have allocated since.
+        HeapReading heap = MemoryInfo.Instance.ReadHeap();
+        return (ulong)(heap.heap_size_bytes - heap.fragmented_bytes);
+    }
 
     /// <summary>The least of a few tries, since a first use or a collection can add to one.</summary>
     private static ulong Measure(int sizeClass)

@@ -26,6 +26,11 @@ pub trait TreeHeap: Send + Sync {
     /// The heap's own figures. The engine adds the time and the resident memory.
     fn sample(&self) -> Result<HeapSample, Stop>;
 
+    /// The bytes that are reachable. A heap with a collector must first collect, leaving no gaps.
+    fn live_bytes(&self) -> Result<u64, Stop> {
+        Ok(self.sample()?.in_use_bytes)
+    }
+
     /// Computes for some microseconds without allocating, where a collection can stop the thread.
     fn compute(&self) -> Result<(), Stop>;
 }

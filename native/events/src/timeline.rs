@@ -11,7 +11,7 @@ use crate::{EventKind, GcEvent};
 /// The collections that `events` show starting within `window`, with times from its start.
 ///
 /// A pause runs from the start of a suspension to the start of the restart. When one suspension
-/// starts both a background collection and a blocking one, the pause belongs to the blocking one.
+/// starts two collections, the pause belongs to the second, which is always a blocking one.
 pub fn collections(mut events: Vec<GcEvent>, window: Range<u64>) -> Vec<Collection> {
     // Each thread's events arrive in order, but threads' buffers are flushed one after another.
     events.sort_by_key(|event| event.at_ns);
@@ -24,6 +24,11 @@ pub fn collections(mut events: Vec<GcEvent>, window: Range<u64>) -> Vec<Collecti
         }
         timeline.take(at_ns, event.thread, event.kind);
     }
+    // A collection whose restart event was lost has no known pause. Leaving it out fails the audit.
+    let mut restarted = timeline.restarted.into_iter();
+    timeline
+        .collections
+        .retain(|_| restarted.next() == Some(true));
     timeline.collections
 }
 
@@ -36,8 +41,8 @@ struct Request {
 struct Suspension {
     request: Request,
     stopped_ns: u64,
-    /// The latest collection that started in it.
-    owner: Option<usize>,
+    /// The positions of the collections that started in it.
+    started: Range<usize>,
 }
 
 struct Unfinished {
@@ -48,6 +53,8 @@ struct Unfinished {
 #[derive(Default)]
 struct Timeline {
     collections: Vec<Collection>,
+    /// For each collection, whether the suspension that began it was seen to end.
+    restarted: Vec<bool>,
     /// By thread: two may ask at once, and the second waits for the first one's restart.
     requests: HashMap<u64, Request>,
     stopped: Option<Suspension>,
@@ -72,7 +79,7 @@ impl Timeline {
                     Suspension {
                         request,
                         stopped_ns: at_ns,
-                        owner: None,
+                        started: self.collections.len()..self.collections.len(),
                     }
                 });
             }
@@ -110,7 +117,8 @@ impl Timeline {
             return;
         };
         let position = self.collections.len();
-        suspension.owner = Some(position);
+        suspension.started.end += 1;
+        self.restarted.push(false);
         if collection.background {
             self.background = Some(position);
         }
@@ -132,7 +140,8 @@ impl Timeline {
                 .map(|Unfinished { position, start_ns }| {
                     let collection = &mut self.collections[position];
                     collection.total_ns = Some(at_ns - start_ns);
-                    collection.gen0_budget_bytes = budget;
+                    // A background collection sets no budget, and reports 0.
+                    collection.gen0_budget_bytes = budget.filter(|&bytes| bytes > 0);
                     position
                 });
         self.background
@@ -143,12 +152,16 @@ impl Timeline {
         let Some(Suspension {
             request,
             stopped_ns,
-            owner,
+            started,
         }) = self.stopped.take()
         else {
             return;
         };
-        let Some(position) = owner.or(self.background.filter(|_| request.for_gc)) else {
+        self.restarted[started.clone()].fill(true);
+        let Some(position) = started
+            .last()
+            .or(self.background.filter(|_| request.for_gc))
+        else {
             return;
         };
         let collection = &mut self.collections[position];

@@ -169,6 +169,8 @@ typedef gctest_status (*gctest_haspinnedheap)(uint32_t* answer);
 
 typedef gctest_status (*gctest_locatearray)(uint32_t slot, uint64_t* address);
 
+typedef gctest_status (*gctest_measurelive)(uint64_t* bytes);
+
 typedef gctest_status (*gctest_measureobject)(uint32_t size_class, uint64_t* bytes);
 
 typedef gctest_status (*gctest_readallocatedbytes)(uint64_t* bytes);
@@ -206,6 +208,7 @@ typedef struct gctest_treecallbacks
     {
     /// Classes 0 to 5 are nodes; 6 is an empty array.
     gctest_measureobject measure_object;
+    gctest_measurelive measure_live;
     gctest_compute compute;
     gctest_createmutator create_mutator;
     gctest_destroymutator destroy_mutator;

@@ -16,6 +16,7 @@ pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
 }
 
 callback!(MeasureObject(size_class: u32, bytes: *mut u64) -> Status);
+callback!(MeasureLive(bytes: *mut u64) -> Status);
 callback!(Compute() -> Status);
 callback!(CreateMutator(trees: u32, slots: u32, array_bytes: u32, mutator: *mut u64) -> Status);
 callback!(DestroyMutator(mutator: u64) -> Status);
@@ -34,6 +35,7 @@ callback!(TakeTally(mutator: u64, counts: *mut c_void, count: u32) -> Status);
 pub struct TreeCallbacks {
     /// Classes 0 to 5 are nodes; 6 is an empty array.
     pub measure_object: MeasureObject,
+    pub measure_live: MeasureLive,
     pub compute: Compute,
     pub create_mutator: CreateMutator,
     pub destroy_mutator: DestroyMutator,
@@ -118,6 +120,10 @@ impl TreeHeap for ManagedRuntime {
             committed_bytes: reading.committed_bytes.try_into().ok(),
             ..HeapSample::default()
         })
+    }
+
+    fn live_bytes(&self) -> Result<u64, Stop> {
+        answered(|bytes| self.tree_callbacks().measure_live.call_if_some(bytes))
     }
 
     fn compute(&self) -> Result<(), Stop> {

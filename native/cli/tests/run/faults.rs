@@ -119,7 +119,7 @@ fn the_host_does_not_outlive_a_killed_command() {
 }
 
 const SURVIVORS: &str =
-    r#"<profile><item name="total_size">2000</item><item name="bucket_size">200</item></profile>"#;
+    r#"<profile><item name="total_size">400</item><item name="bucket_size">64</item></profile>"#;
 
 fn run_limited(version: &str, line: &str) -> (Sandbox, Record) {
     let sandbox = Sandbox::new();
@@ -135,7 +135,7 @@ fn run_limited(version: &str, line: &str) -> (Sandbox, Record) {
 fn a_full_heap_keeps_what_was_measured() {
     for version in RUNTIMES {
         // The first limit is met while building long-lived data, the second in the stress phase.
-        for (scenario, limit) in [("trees", "48MiB"), ("frames --rate 9000", "300MiB")] {
+        for (scenario, limit) in [("trees", "24MiB"), ("frames --rate 9000", "80MiB")] {
             let line = format!(
                 "{scenario} --profile survivors.xml --threads 2 --gc heaphardlimit={limit}"
             );

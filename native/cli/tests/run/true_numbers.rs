@@ -21,7 +21,13 @@ fn assert_audited(record: &Record, bytes_tolerance: f64) {
     let (gc, audit) = (record.gc.as_ref().unwrap(), &record.audit);
     let events = gc.events.as_ref().unwrap();
     assert!(!events.is_empty());
-    assert_eq!(Some(events.len() as u64), audit.counted_collections);
+    let indexes: Vec<u64> = events.iter().map(|event| event.index).collect();
+    assert_eq!(
+        Some(events.len() as u64),
+        audit.counted_collections,
+        "{:?}: {indexes:?}",
+        record.environment.runtime
+    );
     assert_eq!(audit.recorded_collections, audit.counted_collections);
     let by_generation = [0, 1, 2].map(|generation| {
         events
@@ -84,8 +90,12 @@ fn every_runtime_passes_its_audit() {
 
 #[test]
 fn pauses_sum_to_the_runtimes_own_total() {
-    // Long pauses, so that a thread losing its CPU between two clock readings hardly shows.
-    let record = run_on("8", "--threads 1 --iterations 10 --gc gen0size=64MiB", &[]);
+    // Long blocking pauses, so that a thread losing its CPU between two clock readings hardly shows.
+    let record = run_on(
+        "8",
+        "--threads 1 --iterations 10 --gc gen0size=64MiB --gc concurrent=off",
+        &[],
+    );
     let ratio = record.gc.unwrap().pause_total_ns.unwrap() as f64
         / record.audit.runtime_pause_total_ns.unwrap() as f64;
     assert!((0.98..=1.02).contains(&ratio), "{ratio}");

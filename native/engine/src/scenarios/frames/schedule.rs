@@ -23,7 +23,8 @@ impl Frame {
 /// A frame misses if it ends after the next is due.
 ///
 /// Lateness carries over, so a frame's delay counts from the last frame that could start on time.
-/// If the pauses since then cover its lateness, the collection with the longest is the cause.
+/// If the pauses since then cover its lateness, the cause is the collection that paused the frame
+/// longest after it was due, or with none, the cause of the frame before.
 pub(super) fn missed_frames(
     frames: &[Frame],
     period_ns: u64,
@@ -53,15 +54,19 @@ pub(super) fn missed_frames(
         let delay = delay.get_or_insert(Delay {
             counted_to_ns: frame.due_ns,
             paused_ns: 0,
-            longest: None,
+            cause: None,
         });
-        delay.extend_to(frame.end_ns, &pauses);
+        let newly_paused = overlaps(&pauses, delay.counted_to_ns, frame.end_ns);
+        delay.paused_ns += newly_paused.map(|(overlap_ns, _)| overlap_ns).sum::<u64>();
+        delay.counted_to_ns = frame.end_ns;
+        let longest = overlaps(&pauses, frame.due_ns, frame.end_ns).max();
+        delay.cause = longest.map(|(_, index)| index).or(delay.cause);
         let explained = delay.paused_ns >= frame.end_ns - next_due_ns;
         missed.push(MissedFrame {
             frame: number as u64,
             due_ns: frame.due_ns,
             latency_ns: frame.latency_ns(),
-            collection: delay.longest.filter(|_| explained).map(|(_, index)| index),
+            collection: delay.cause.filter(|_| explained),
         });
     }
     missed
@@ -71,26 +76,24 @@ pub(super) fn missed_frames(
 struct Delay {
     counted_to_ns: u64,
     paused_ns: u64,
-    /// The longest overlap, and its collection.
-    longest: Option<(u64, u64)>,
+    cause: Option<u64>,
 }
 
-impl Delay {
-    fn extend_to(&mut self, end_ns: u64, pauses: &[(Pause, u64)]) {
-        let first = pauses.partition_point(|(pause, _)| pause.end_ns() <= self.counted_to_ns);
-        for (pause, index) in pauses[first..]
-            .iter()
-            .take_while(|(pause, _)| pause.start_ns < end_ns)
-        {
-            let overlap_ns = pause
+/// How much of each pause falls between two times, with its collection.
+fn overlaps(pauses: &[(Pause, u64)], from_ns: u64, to_ns: u64) -> impl Iterator<Item = (u64, u64)> {
+    let first = pauses.partition_point(|(pause, _)| pause.end_ns() <= from_ns);
+    let within = pauses[first..]
+        .iter()
+        .take_while(move |(pause, _)| pause.start_ns < to_ns);
+    within.map(move |(pause, index)| {
+        (
+            pause
                 .end_ns()
-                .min(end_ns)
-                .saturating_sub(pause.start_ns.max(self.counted_to_ns));
-            self.paused_ns += overlap_ns;
-            self.longest = self.longest.max(Some((overlap_ns, *index)));
-        }
-        self.counted_to_ns = end_ns;
-    }
+                .min(to_ns)
+                .saturating_sub(pause.start_ns.max(from_ns)),
+            *index,
+        )
+    })
 }
 
 #[cfg(test)]
@@ -131,9 +134,9 @@ mod tests {
             (2, 29, Some(2)),
             (3, 23, Some(2)),
             (4, 17, Some(2)),
-            (5, 11, Some(2)),
+            (5, 11, Some(3)),
         ];
-        assert_eq!(misses(&[(5, 3), (21, 24), (46, 1)]), expected);
+        assert_eq!(misses(&[(5, 3), (21, 24), (58, 1)]), expected);
     }
 
     #[test]

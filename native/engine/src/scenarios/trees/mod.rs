@@ -13,7 +13,7 @@ use gctest_workload::NodeTable;
 use self::crew::{Crew, Pace};
 use crate::phase::Phase;
 use crate::run::Run;
-use crate::{Control, OptionSpec, Runtime, Scenario, Stop};
+use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap};
 
 const LIVE_SAMPLES: OptionSpec = OptionSpec {
     name: "live-samples",
@@ -39,7 +39,7 @@ fn run(run: &mut Run) -> Result<(), Stop> {
         .expect_steps(plan.buckets_per_thread() * u64::from(plan.threads));
     let pace = FlatOut {
         control: run.control,
-        runtime: run.runtime,
+        heap: run.heap,
         samples_wanted: run.option(&LIVE_SAMPLES),
         live_bytes: Mutex::default(),
     };
@@ -83,21 +83,15 @@ fn audit_against_plan(run: &mut Run, crew: &Crew) {
 /// No waiting between buckets.
 struct FlatOut<'a> {
     control: &'a Control,
-    runtime: Option<&'a dyn Runtime>,
+    heap: &'a dyn TreeHeap,
     samples_wanted: u64,
     live_bytes: Mutex<Vec<f64>>,
 }
 
 impl Pace for FlatOut<'_> {
-    fn before_bucket(
-        &self,
-        phase: Phase,
-        thread: u32,
-        bucket: u64,
-    ) -> Result<ControlFlow<()>, Stop> {
+    fn before_bucket(&self, _: Phase, thread: u32, bucket: u64) -> Result<ControlFlow<()>, Stop> {
         if thread == 0 && bucket < self.samples_wanted {
-            self.runtime.map(|runtime| runtime.collect(2)).transpose()?;
-            let live = phase.sample_heap()?.in_use_bytes;
+            let live = self.heap.live_bytes()?;
             self.live_bytes
                 .lock()
                 .expect("only thread 0 samples")

@@ -1,0 +1,142 @@
+use gctest_events::EventKind::{self, End, Gen0Budget, HeapSize, RestartBegin, SuspendEnd};
+use gctest_events::{GcEvent, collections};
+use gctest_record::Collection;
+
+const FOR_GC: EventKind = EventKind::SuspendBegin { for_gc: true };
+const FOR_JIT: EventKind = EventKind::SuspendBegin { for_gc: false };
+
+fn start(index: u32, background: bool) -> EventKind {
+    EventKind::Start {
+        index,
+        generation: if background { 2 } else { 0 },
+        reason: 0,
+        background,
+    }
+}
+
+/// Each event is its time, its thread and its kind. The window is from 100 to 1000.
+fn assemble(events: &[(u64, u64, EventKind)]) -> Vec<Collection> {
+    let mut events: Vec<GcEvent> = events
+        .iter()
+        .map(|&(at_ns, thread, kind)| GcEvent {
+            at_ns,
+            thread,
+            kind,
+        })
+        .collect();
+    // As the runtime delivers them.
+    events.sort_by_key(|event| event.thread);
+    collections(events, 100..1000)
+}
+
+fn pauses(collection: &Collection) -> Vec<[u64; 3]> {
+    collection
+        .pauses
+        .iter()
+        .map(|pause| [pause.start_ns, pause.duration_ns, pause.suspend_ns])
+        .collect()
+}
+
+fn blocking(index: u32, at: u64) -> [(u64, u64, EventKind); 7] {
+    let kinds = [
+        FOR_GC,
+        SuspendEnd,
+        start(index, false),
+        Gen0Budget { bytes: 7 },
+        End { index },
+        HeapSize { bytes: 9 },
+        RestartBegin,
+    ];
+    std::array::from_fn(|step| (at + 5 * step as u64, 1, kinds[step]))
+}
+
+#[test]
+fn only_collections_that_start_in_the_window_count() {
+    let found = assemble(
+        &[
+            blocking(1, 10),
+            blocking(2, 200),
+            blocking(3, 990),
+            blocking(4, 1100),
+        ]
+        .concat(),
+    );
+    assert_eq!(
+        found
+            .iter()
+            .map(|collection| collection.index)
+            .collect::<Vec<_>>(),
+        [2, 3]
+    );
+    assert_eq!(pauses(&found[0]), [[100, 30, 5]]);
+    assert_eq!(pauses(&found[1]), [[890, 30, 5]]);
+    assert_eq!(
+        (
+            found[0].total_ns,
+            found[0].heap_after_bytes,
+            found[0].gen0_budget_bytes
+        ),
+        (Some(30), Some(9), Some(7))
+    );
+}
+
+#[test]
+fn a_background_collection_gets_its_own_pauses_and_no_others() {
+    let first = [
+        (200, 1, FOR_GC),
+        (202, 1, SuspendEnd),
+        (203, 1, start(1, true)),
+        (210, 2, RestartBegin),
+    ];
+    let jit = [
+        (400, 3, FOR_JIT),
+        (401, 3, SuspendEnd),
+        (405, 3, RestartBegin),
+    ];
+    let last = [
+        (500, 2, FOR_GC),
+        (504, 2, SuspendEnd),
+        (520, 2, RestartBegin),
+        (600, 2, End { index: 1 }),
+    ];
+    let found = assemble(&[&first[..], &blocking(2, 300), &jit, &last].concat());
+    assert_eq!(pauses(&found[0]), [[100, 10, 2], [400, 20, 4]]);
+    assert_eq!(found[0].total_ns, Some(400));
+    assert_eq!(pauses(&found[1]), [[200, 30, 5]]);
+}
+
+#[test]
+fn a_shared_or_awaited_suspension_is_counted_once() {
+    let found = assemble(&[
+        (200, 1, FOR_GC),
+        (202, 1, SuspendEnd),
+        (203, 1, start(1, true)),
+        (204, 1, start(2, false)),
+        (220, 1, End { index: 2 }),
+        (225, 2, FOR_GC),
+        (230, 1, RestartBegin),
+        (233, 2, SuspendEnd),
+        (240, 2, RestartBegin),
+    ]);
+    assert_eq!(
+        (pauses(&found[0]), found[0].total_ns),
+        (vec![[130, 10, 3]], None)
+    );
+    assert_eq!(pauses(&found[1]), [[100, 30, 2]]);
+}
+
+#[test]
+fn a_collection_whose_pause_was_lost_is_left_for_the_audit_to_miss() {
+    for lost in [0, 1, 2, 6] {
+        let mut events = [blocking(1, 200), blocking(2, 300)].concat();
+        events.remove(lost);
+        assert_eq!(
+            assemble(&events)
+                .iter()
+                .map(|collection| collection.index)
+                .collect::<Vec<_>>(),
+            [2],
+            "{lost}"
+        );
+    }
+}

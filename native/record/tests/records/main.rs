@@ -1,0 +1,159 @@
+use gctest_record::{LoadError, Record, Status};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+/// Never edit these: they are what users have on disk. A new format adds its own.
+const FORMAT_1: &str = include_str!("format-1.json");
+
+fn samples() -> Vec<Record> {
+    Record::parse(FORMAT_1.as_bytes()).unwrap()
+}
+
+/// Whether `whole` has every value of `part`. Later versions may add keys.
+fn holds(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (Value::Object(whole), Value::Object(part)) => part
+            .iter()
+            .all(|(key, part)| whole.get(key).is_some_and(|whole| holds(whole, part))),
+        (Value::Array(whole), Value::Array(part)) => {
+            whole.len() == part.len()
+                && whole
+                    .iter()
+                    .zip(part)
+                    .all(|(whole, part)| holds(whole, part))
+        }
+        (Value::Number(whole), Value::Number(part)) => whole.as_f64() == part.as_f64(),
+        _ => whole == part,
+    }
+}
+
+#[test]
+fn format_1_opens_whole() {
+    let written = serde_json::from_str(&serde_json::to_string(&samples()).unwrap()).unwrap();
+    assert!(holds(&written, &serde_json::from_str(FORMAT_1).unwrap()));
+}
+
+#[test]
+fn saving_replaces_the_checkpoint_and_never_follows_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let (record, victim) = (samples().remove(0), folder.path().join("victim"));
+    std::fs::write(&victim, "mine").unwrap();
+    std::os::unix::fs::symlink(&victim, record.path_in(folder.path()).unwrap()).unwrap();
+    Record {
+        status: Status::Running,
+        ..record.clone()
+    }
+    .save_in(folder.path())
+    .unwrap();
+    assert_eq!(
+        Record::load(&record.save_in(folder.path()).unwrap()).unwrap(),
+        std::slice::from_ref(&record)
+    );
+    assert_eq!(std::fs::read_to_string(victim).unwrap(), "mine");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+    assert!(
+        Record {
+            id: "../out".into(),
+            ..record
+        }
+        .save_in(folder.path())
+        .is_err()
+    );
+}
+
+#[test]
+fn an_editor_or_jq_changes_nothing() {
+    // `Value` sorts the keys, and jq writes 1.0 as 1.
+    let sorted =
+        serde_json::to_string_pretty(&serde_json::from_str::<Value>(FORMAT_1).unwrap()).unwrap();
+    let edited = format!(
+        "\u{feff}{}",
+        sorted.replace(".0,\n", ",\n").replace('\n', "\r\n")
+    );
+    let utf16: Vec<u8> = edited.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(Record::parse(edited.as_bytes()).unwrap(), samples());
+    assert_eq!(Record::parse(&utf16).unwrap(), samples());
+}
+
+#[test]
+fn other_files_are_told_from_newer_records() {
+    for text in [
+        "",
+        "[]",
+        "7",
+        "{}",
+        "<profile/>",
+        r#"{"format": 1}"#,
+        &FORMAT_1[..500],
+    ] {
+        assert!(
+            matches!(
+                Record::parse(text.as_bytes()),
+                Err(LoadError::NotARecord(_))
+            ),
+            "{text}"
+        );
+    }
+    let newer = json!({"format": 2, "status": {"reshaped": true}}).to_string();
+    assert!(matches!(
+        Record::parse(newer.as_bytes()),
+        Err(LoadError::NewerFormat(2))
+    ));
+}
+
+#[test]
+fn each_audit_finding_can_fail() {
+    let failures = |spoil: fn(&mut Record)| {
+        let mut record = samples().remove(0);
+        spoil(&mut record);
+        record
+            .audit_findings()
+            .iter()
+            .map(|finding| !finding.passed)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(failures(|_| {}), [false; 3]);
+    assert_eq!(
+        failures(|record| record.audit.allocated_bytes =
+            record.audit.planned_bytes.map(|bytes| bytes + bytes / 190)),
+        [true, false, false]
+    );
+    assert_eq!(
+        failures(|record| record.audit.recorded_collections = Some(1)),
+        [false, true, false]
+    );
+    assert_eq!(
+        failures(|record| record.audit.runtime_pause_total_ns =
+            record.audit.runtime_pause_total_ns.map(|ns| ns + ns / 30)),
+        [false, false, true]
+    );
+}
+
+#[test]
+fn generated_schema_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/record.schema.json");
+    let schema = serde_json::to_string_pretty(&schemars::schema_for!(Record)).unwrap() + "\n";
+    if std::env::var_os("GCTEST_GENERATE").is_some() {
+        std::fs::write(path, &schema).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == schema,
+        "the schema is out of date; run scripts/generate"
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn any_samples_survive_a_save(values in prop::collection::vec(prop::num::f64::NORMAL, 0..20), unit in ".*") {
+        let mut record = samples().remove(0);
+        record.measurements.push(gctest_record::Measurement { name: "any".into(), unit, samples: values });
+        prop_assert_eq!(Record::parse(&serde_json::to_vec(&record).unwrap()).unwrap(), [record]);
+    }
+}
