@@ -254,7 +254,7 @@ pub(crate) fn gen0_minimum(setting: &Setting, run: &Run) -> Finding {
         } else if least < wanted {
             (
                 Ignored,
-                "; a heap limit, gen0maxbudget or the segment size caps it",
+                "; a heap limit, gen0maxbudget or LowLatency mode can cap it",
             )
         } else if capped && most <= CONCURRENT_GEN0_CEILING {
             (

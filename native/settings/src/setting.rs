@@ -23,6 +23,10 @@ pub enum SettingError {
     },
     #[error("{0} is set twice; give it one value, or use `gctest sweep --gc {0}=A,B`")]
     Repeated(String),
+    #[error(
+        "the runtime takes heaphardlimitsoh, heaphardlimitloh and heaphardlimitpoh only all together"
+    )]
+    PartialLimits,
 }
 
 /// A known setting with a value in its range. Parsed from, and shown as, `KEY=VALUE`.
@@ -88,16 +92,25 @@ impl Setting {
     }
 }
 
-/// Refuses two values for one setting: one of them would be dropped without a word.
+/// Refuses a setting given twice, and a set with which the runtime would not start.
 pub fn check_distinct(settings: &[Setting]) -> Result<(), SettingError> {
     let mut seen = std::collections::BTreeSet::new();
-    match settings
+    if let Some(repeated) = settings
         .iter()
         .find(|setting| !seen.insert(setting.definition.name))
     {
-        Some(repeated) => Err(SettingError::Repeated(repeated.key())),
-        None => Ok(()),
+        return Err(SettingError::Repeated(repeated.key()));
     }
+    let parts = [
+        "GCHeapHardLimitSOH",
+        "GCHeapHardLimitLOH",
+        "GCHeapHardLimitPOH",
+    ]
+    .map(|name| seen.contains(name));
+    if parts.contains(&true) && parts.contains(&false) {
+        return Err(SettingError::PartialLimits);
+    }
+    Ok(())
 }
 
 fn definition(name: &str) -> Result<&'static Definition, SettingError> {

@@ -166,11 +166,11 @@ fn launches_give_medians_with_intervals_and_name_the_failed() {
 }
 
 #[test]
-fn a_sweep_prints_the_winning_settings_that_took_effect() {
+fn a_sweep_prints_the_winning_settings() {
     let settings = vec![
         setting("gen0size", "64MiB", SettingVerdict::Confirmed),
         setting("concurrent", "off", SettingVerdict::Confirmed),
-        setting("heapcount", "2", SettingVerdict::Ignored),
+        setting("retainvm", "on", SettingVerdict::Unverifiable),
     ];
     let tuned = Record {
         settings,
@@ -194,9 +194,9 @@ fn a_sweep_prints_the_winning_settings_that_took_effect() {
             "export DOTNET_GCgen0size=0x4000000",
             r#""System.GC.Concurrent": false"#,
             "cannot set gen0size",
+            "cannot be seen: retainvm in #2",
         ],
     );
-    assert!(!text.contains("HeapCount"));
     assert_says(
         &sweep(199),
         &["tuned ranks first", "the same within the margin"],

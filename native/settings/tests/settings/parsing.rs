@@ -87,6 +87,8 @@ fn mistakes_are_named_with_what_would_be_right() {
     }
     assert!(check_distinct(&[setting("server=on"), setting("gen0size=1MiB")]).is_ok());
     assert!(check_distinct(&[setting("server=on"), setting("gcServer=off")]).is_err());
+    let limits = ["soh", "loh", "poh"].map(|part| setting(&format!("heaphardlimit{part}=64MiB")));
+    assert!(check_distinct(&limits).is_ok() && check_distinct(&limits[..2]).is_err());
 }
 
 proptest! {

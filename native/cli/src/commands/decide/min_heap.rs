@@ -125,7 +125,6 @@ impl Args {
 
     /// The cell with no limit, if the options fit together.
     fn check(&self) -> Result<Cell, Failure> {
-        gctest_settings::check_distinct(&self.gc).map_err(Failure::bad_input)?;
         if let Some(limit) = self
             .gc
             .iter()

@@ -1,20 +1,19 @@
 //! A cell's settings, ready to paste.
 
 use gctest_analysis::Launches;
-use gctest_record::{SettingOrigin, SettingVerdict};
+use gctest_record::SettingOrigin;
 use gctest_settings::Setting;
 
 use crate::document::{Block, Document};
 
+/// Ignored settings are among them: one that was only capped may still have shaped the result.
 pub(super) fn winning_settings(document: &mut Document, winner: &Launches) {
     let recorded = winner
         .typical()
         .into_iter()
         .flat_map(|record| &record.settings);
     let settings: Vec<Setting> = recorded
-        .filter(|setting| {
-            setting.origin == SettingOrigin::Requested && setting.verdict != SettingVerdict::Ignored
-        })
+        .filter(|setting| setting.origin == SettingOrigin::Requested)
         .filter_map(|setting| {
             format!("{}={}", setting.name, setting.requested)
                 .parse()

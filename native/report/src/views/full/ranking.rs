@@ -20,6 +20,8 @@ const DETAILS: [&str; 6] = [
     metric::BYTES_PER_COLLECTION,
 ];
 
+const LONGEST_REPEATED_LABEL: usize = 20;
+
 /// A cell, and its index in the grid.
 type Entry<'a> = (usize, &'a Cell);
 
@@ -68,7 +70,7 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
 
     let details = measured(&DETAILS, &sets);
     let rows = entries.iter().map(|&entry| {
-        [name(entry)]
+        [reference(entry)]
             .into_iter()
             .chain(
                 details
@@ -104,6 +106,15 @@ fn number(index: usize) -> String {
 
 fn name((index, cell): Entry) -> String {
     format!("{} {}", number(index), cell.launches.label)
+}
+
+/// For the tables after the first, which a long label would make too wide.
+fn reference((index, cell): Entry) -> String {
+    if cell.launches.label.len() > LONGEST_REPEATED_LABEL {
+        number(index)
+    } else {
+        name((index, cell))
+    }
 }
 
 fn answer(ranking: &Ranking, groups: &[Vec<Entry>]) -> String {
@@ -218,7 +229,7 @@ fn changes(entries: &[Entry]) -> Table {
         cell.changes.iter().map(move |change| {
             let (estimate, interval) = change_text(change);
             vec![
-                name((index, cell)),
+                reference((index, cell)),
                 number(cell.baseline),
                 metric_label(&change.name).into(),
                 estimate,
