@@ -175,7 +175,7 @@ impl Args {
             ));
             let passed = probe.failure.is_none();
             probes.push(probe);
-            Ok(passed)
+            Ok::<_, Failure>(passed)
         })?;
         match boundary {
             Boundary::Found { passes, flaky } => Ok(HeapSearch {
