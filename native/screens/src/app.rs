@@ -291,7 +291,8 @@ impl App {
 
     fn open_main_menu(&mut self) {
         self.open_menu(Kind::Main);
-        if let Some(trouble) = self.settings.trouble() {
+        let lost_choice = || self.settings.lost_choice(self.profiles.as_ref().ok()?);
+        if let Some(trouble) = self.settings.trouble().or_else(lost_choice) {
             self.say("Settings", &trouble);
         }
     }

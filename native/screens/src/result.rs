@@ -126,8 +126,8 @@ fn cautions(record: &Record, problems: &[String]) -> Vec<Entry> {
         .cloned()
         .chain(low_memory);
     faults
-        .map(|words| Entry::sentence(words, color::BAD))
-        .chain(warnings.map(|words| Entry::sentence(words, color::CAUTION)))
+        .map(|words| Entry::sentence(format!("• {words}"), color::BAD))
+        .chain(warnings.map(|words| Entry::sentence(format!("• {words}"), color::CAUTION)))
         .collect()
 }
 

@@ -16,7 +16,7 @@ pub const SMALL: &str = r#"<profile name="default"><item name="total_size">8</it
     <item name="thread-num">2</item><item name="iteration-times">12</item></profile>"#;
 /// Runs until it is stopped, and shows progress within a second or so.
 pub const ENDLESS: &str = r#"<profile name="default"><item name="total_size">8</item>
-    <item name="thread-num">1</item><item name="iteration-times">9000</item></profile>"#;
+    <item name="thread-num">1</item><item name="iteration-times">4000</item></profile>"#;
 
 static APP: LazyLock<PathBuf> = LazyLock::new(|| build_dotnet("App"));
 static LAUNCHER: LazyLock<PathBuf> =

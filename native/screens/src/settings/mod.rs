@@ -68,6 +68,15 @@ impl Settings {
         damaged.or_else(unwritten)
     }
 
+    /// Says so if the chosen profile is gone, as after a package with other profiles is installed.
+    pub fn lost_choice(&self, file: &ProfileFile) -> Option<String> {
+        let error = file.select(self.saved.chosen.as_deref()).err()?;
+        Some(format!(
+            "The menu will run {}, because {error}.",
+            self.chosen(file).name
+        ))
+    }
+
     pub fn quick(&self) -> bool {
         self.saved.quick
     }

@@ -199,3 +199,15 @@ fn a_file_saved_by_a_windows_editor_is_read() {
             .sees("trees, watch, quick");
     }
 }
+
+#[test]
+fn a_chosen_profile_that_the_package_lacks_is_not_replaced_in_silence() {
+    let device = Device::new();
+    fs::write(device.path("settings.json"), r#"{"chosen": "gone"}"#).unwrap();
+    device
+        .start_at_menu(HD)
+        .sees("will run default")
+        .sees("\"gone\"")
+        .press(&[Ok])
+        .sees("Profile default");
+}
