@@ -21,7 +21,8 @@ fn boxes(app: &mut App) -> usize {
 
 #[test]
 fn back_at_launch_cancels_keeps_the_record_and_exits() {
-    let device = Device::with_profiles(ENDLESS);
+    // Short enough to pass 1% soon, and far too long to end before Back.
+    let device = Device::with_profiles(&ENDLESS.replace(">4000<", ">400<"));
     let mut app = device.start();
     eventually("progress", || app.text().contains(" left").then_some(()));
     let percent = app
@@ -183,11 +184,17 @@ fn all_runs_every_scenario_and_each_has_a_result_page() {
     for _ in 0..=scenarios::ALL.len() {
         app.press("Down");
     }
-    app.press("Return")
-        .sees("Quick runs on")
-        .press("Up Return")
-        .finish()
-        .sees("History");
+    app.press("Return").sees("Quick runs on").press("Up Return");
+    for ended in 1..=scenarios::ALL.len() {
+        eventually("the next scenario's end", || {
+            device
+                .records()
+                .get(ended)
+                .filter(|record| record.status != Status::Running)
+                .map(drop)
+        });
+    }
+    app.finish().sees("History");
     for (scenario, record) in scenarios::ALL.iter().zip(&device.records()[1..]).rev() {
         assert_eq!(
             (&*record.scenario, record.status),
