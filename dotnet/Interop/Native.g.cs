@@ -286,7 +286,7 @@ namespace GcTest.Interop
         public CreateMutator create_mutator;
         public DestroyMutator destroy_mutator;
         public Plant plant;
-        /// An entry is two bytes: the node's class, then its tree.
+        /// At most 1024 nodes. Each is two 16-bit numbers, class and place; each share is tree and count.
         public Grow grow;
         /// A slot is a 32-bit number.
         public Settle settle;
@@ -343,7 +343,7 @@ namespace GcTest.Interop
     public delegate Status FreeHandles(uint stride, IntPtr handles, uint count, out uint freed);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Grow(ulong mutator, IntPtr entries, uint count);
+    public delegate Status Grow(ulong mutator, IntPtr nodes, uint node_count, IntPtr shares, uint share_count);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate Status HasPinnedHeap(out uint answer);

@@ -37,20 +37,29 @@ internal static class Program
         var mutator = new TreeMutator(Trees, Trees, 8);
         foreach (int nodes in Enumerable.Range(0, 150).Append(100_000))
         {
-            Entry[] entries = Enumerable.Range(0, nodes)
-                .Select(_ => new Entry((byte)random.Next(Node.Classes), (byte)random.Next(Trees)))
-                .ToArray();
+            (int Class, int Tree)[] entries = Enumerable.Range(0, nodes).Select(_ => (random.Next(Node.Classes), random.Next(Trees))).ToArray();
             mutator.Plant(Trees);
-            mutator.Grow(entries.AsSpan(0, nodes / 2));
-            GC.Collect(0);
-            mutator.Grow(entries.AsSpan(nodes / 2));
+            for (int done = 0, count; done < nodes; done += count)
+            {
+                count = Math.Min(nodes - done, random.Next(2) == 0 ? StackBuffer.Length : random.Next(1, 40));
+                Grow(mutator, entries.AsSpan(done, count).ToArray());
+            }
+
             mutator.Settle([0, 1, 2]);
             for (int tree = 0; tree < Trees; tree++)
             {
-                int[] classes = entries.Where(entry => entry.Tree == tree).Select(entry => (int)entry.SizeClass).Prepend(0).ToArray();
+                int[] classes = entries.Where(entry => entry.Tree == tree).Select(entry => entry.Class).Prepend(0).ToArray();
                 ExpectSubtree((Node?)mutator[tree], 0, classes);
             }
         }
+    }
+
+    private static void Grow(TreeMutator mutator, (int Class, int Tree)[] entries)
+    {
+        int[] sorted = Enumerable.Range(0, entries.Length).OrderBy(index => entries[index].Tree).ToArray();
+        mutator.Grow(
+            entries.Select((entry, index) => new PlacedNode(entry.Class, Array.IndexOf(sorted, index))).ToArray(),
+            sorted.GroupBy(index => entries[index].Tree).Select(tree => new TreeShare(tree.Key, tree.Count())).ToArray());
     }
 
     /// <summary>With the root as number 0, node x is a child of node (x - 1) / 2, and nothing else is linked.</summary>

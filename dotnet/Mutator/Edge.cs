@@ -9,9 +9,9 @@ internal static class Edge
 {
     /// <summary>
     /// AggressiveOptimization, which netstandard2.1 does not name. The method is compiled fully at its
-    /// first call, and not again in the middle of a measurement.
+    /// first call, and not again in the middle of a measurement, as it would be if a caller inlined it.
     /// </summary>
-    public const MethodImplOptions Optimised = (MethodImplOptions)512;
+    public const MethodImplOptions Optimised = (MethodImplOptions)512 | MethodImplOptions.NoInlining;
 
     /// <summary>Runs <paramref name="work"/>. Pass a static lambda, so that the call allocates nothing.</summary>
     public static Status Guard<TState>(TState state, Action<TState> work)

@@ -1,62 +1,85 @@
+using System;
 using System.Runtime.CompilerServices;
 
 namespace GcTest.Trees;
 
-/// <summary>A tree that fills level by level, with one reference store a node and no scratch memory.</summary>
-/// <remarks>
-/// Nodes are numbered from 1 at the root, so the bits of a number spell the path to it. Sixteen
-/// nodes in a row share the ancestor four levels up, which is looked up once for them all.
-/// </remarks>
+/// <summary>A tree that fills level by level, left first, with one reference store a node.</summary>
+/// <remarks>Parents are found by walking down from the root, so nothing but the root is held.</remarks>
 internal struct GrowingTree
 {
-    private const int Levels = 4;
-    private const uint Siblings = 1 << Levels;
+    /// <summary>The level being filled, where the root's is 0, and how many nodes it has.</summary>
+    private int _level;
+    private int _filled;
 
-    private Node? _root;
-    private Node? _ancestor;
-    private uint _last;
+    public Node? Root { get; private set; }
 
     /// <summary>The nodes added since the root.</summary>
-    public readonly uint Nodes => _root is null ? 0 : _last - 1;
+    public readonly int Nodes => Root is null ? 0 : (1 << _level) - 2 + _filled;
 
-    public readonly Node? Root => _root;
+    public static GrowingTree Plant() => new() { Root = new Node(), _level = 1 };
 
-    public static GrowingTree Plant() => new() { _root = new Node(), _last = 1 };
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Add(Node node)
+    [MethodImpl(Edge.Optimised)]
+    public void Add(ReadOnlySpan<Node> nodes)
     {
-        uint number = ++_last;
-        if (number % Siblings == 0 || number < Siblings)
+        while (!nodes.IsEmpty)
         {
-            AddFromRoot(node, number);
-        }
-        else
-        {
-            _ancestor!.Child(number >> 3)!.Child(number >> 2)!.Child(number >> 1)!.Child(number) = node;
+            int count = Math.Min(nodes.Length, (1 << _level) - _filled);
+            Attach(Root!, 1 << _level, _filled, nodes[..count]);
+            nodes = nodes[count..];
+            _filled += count;
+            if (_filled == 1 << _level)
+            {
+                (_level, _filled) = (_level + 1, 0);
+            }
         }
     }
 
-    [MethodImpl(Edge.Optimised | MethodImplOptions.NoInlining)]
-    private void AddFromRoot(Node node, uint number)
+    /// <summary>Of the <paramref name="width"/> places on one level under a node, fills those from <paramref name="first"/>.</summary>
+    [MethodImpl(Edge.Optimised)]
+    private static void Attach(Node above, int width, int first, ReadOnlySpan<Node> nodes)
     {
-        int depth = 0;
-        while (number >> depth > 1)
+        if (width == 16 && nodes.Length == 16)
         {
-            depth++;
+            AttachSixteen(above, nodes);
+            return;
         }
 
-        Node parent = _root!;
-        for (; depth > 1; depth--)
+        int half = width / 2;
+        int onLeft = Math.Min(Math.Max(half - first, 0), nodes.Length);
+        if (onLeft > 0)
         {
-            if (depth == Levels)
-            {
-                _ancestor = parent;
-            }
-
-            parent = parent.Child(number >> (depth - 1))!;
+            AttachTo(ref above.Left, half, first, nodes[..onLeft]);
         }
 
-        parent.Child(number) = node;
+        if (onLeft < nodes.Length)
+        {
+            AttachTo(ref above.Right, half, first + onLeft - half, nodes[onLeft..]);
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static void AttachTo(ref Node? child, int width, int first, ReadOnlySpan<Node> nodes)
+    {
+        if (width == 1)
+        {
+            child = nodes[0];
+        }
+        else
+        {
+            Attach(child!, width, first, nodes);
+        }
+    }
+
+    /// <summary>Nearly every node comes this way. The loads come first, so that their cache misses overlap.</summary>
+    [MethodImpl(Edge.Optimised)]
+    private static void AttachSixteen(Node above, ReadOnlySpan<Node> nodes)
+    {
+        (Node a, Node b, Node c, Node d) = (above.Left!.Left!, above.Left.Right!, above.Right!.Left!, above.Right.Right!);
+        (Node al, Node ar, Node bl, Node br) = (a.Left!, a.Right!, b.Left!, b.Right!);
+        (Node cl, Node cr, Node dl, Node dr) = (c.Left!, c.Right!, d.Left!, d.Right!);
+        (dr.Right, dr.Left, dl.Right, dl.Left) = (nodes[15], nodes[14], nodes[13], nodes[12]);
+        (cr.Right, cr.Left, cl.Right, cl.Left) = (nodes[11], nodes[10], nodes[9], nodes[8]);
+        (br.Right, br.Left, bl.Right, bl.Left) = (nodes[7], nodes[6], nodes[5], nodes[4]);
+        (ar.Right, ar.Left, al.Right, al.Left) = (nodes[3], nodes[2], nodes[1], nodes[0]);
     }
 }

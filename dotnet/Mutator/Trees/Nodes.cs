@@ -1,6 +1,4 @@
-using System;
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 
 namespace GcTest.Trees;
 
@@ -25,14 +23,6 @@ internal class Node
         4 => new Node4(),
         _ => new Node5(),
     };
-
-    /// <summary>Whether Right follows Left in memory, as <see cref="Child"/> needs.</summary>
-    public bool ChildrenAreAdjacent() =>
-        MemoryMarshal.CreateSpan(ref Left, 2).Overlaps(MemoryMarshal.CreateSpan(ref Right, 1), out int offset) && offset == 1;
-
-    /// <summary>Left for an even <paramref name="side"/>, else right, without a branch that would be mispredicted.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public ref Node? Child(uint side) => ref MemoryMarshal.CreateSpan(ref Left, 2)[(int)(side & 1)];
 }
 
 internal sealed class Node1 : Node

@@ -20,8 +20,9 @@ internal static unsafe class TreeCalls
             Edge.Guard((trees, slots, arrayBytes), static call => Create((int)call.trees, (int)call.slots, (int)call.arrayBytes), out mutator),
         destroy_mutator = mutator => Edge.Guard(mutator, static mutator => HandleOf(mutator).Free()),
         plant = (mutator, trees) => Edge.Guard((mutator, trees), static call => Of(call.mutator).Plant((int)call.trees)),
-        grow = (mutator, entries, count) =>
-            Edge.Guard((mutator, entries, count), static call => Of(call.mutator).Grow(SpanOf<Entry>(call.entries, call.count))),
+        grow = (mutator, nodes, nodeCount, shares, shareCount) => Edge.Guard(
+            (mutator, nodes, nodeCount, shares, shareCount),
+            static call => Of(call.mutator).Grow(SpanOf<PlacedNode>(call.nodes, call.nodeCount), SpanOf<TreeShare>(call.shares, call.shareCount))),
         settle = (mutator, slots, count) =>
             Edge.Guard((mutator, slots, count), static call => Of(call.mutator).Settle(SpanOf<uint>(call.slots, call.count))),
         allocate_arrays = (mutator, kind, first, end, marked) => Edge.Guard(
@@ -35,9 +36,8 @@ internal static unsafe class TreeCalls
             Edge.Guard((mutator, counts, count), static call => Of(call.mutator).TakeTally(SpanOf<ulong>(call.counts, call.count))),
     };
 
-    private static ulong Create(int trees, int slots, int arrayBytes) => new Node().ChildrenAreAdjacent()
-        ? (ulong)(nuint)(nint)GCHandle.ToIntPtr(GCHandle.Alloc(new TreeMutator(trees, slots, arrayBytes)))
-        : throw new NotSupportedException("this runtime lays out a node's fields in an unexpected order");
+    private static ulong Create(int trees, int slots, int arrayBytes) =>
+        (ulong)(nuint)(nint)GCHandle.ToIntPtr(GCHandle.Alloc(new TreeMutator(trees, slots, arrayBytes)));
 
     private static GCHandle HandleOf(ulong mutator) => GCHandle.FromIntPtr((nint)(nuint)mutator);
 
@@ -75,7 +75,7 @@ internal static unsafe class TreeCalls
         sizeClass < Node.Classes ? Node.OfClass(sizeClass) : new byte[sizeClass - Node.Classes];
 
     /// <summary>A loop with no call in it, so the runtime can stop the thread at any instruction.</summary>
-    [MethodImpl(Edge.Optimised | MethodImplOptions.NoInlining)]
+    [MethodImpl(Edge.Optimised)]
     private static uint Compute(uint state)
     {
         for (int step = 0; step < ComputeSteps; step++)

@@ -3,13 +3,6 @@ using System.Runtime.CompilerServices;
 
 namespace GcTest.Trees;
 
-/// <summary>One node to allocate, as the library lays it out.</summary>
-internal readonly struct Entry(byte sizeClass, byte tree)
-{
-    public readonly byte SizeClass = sizeClass;
-    public readonly byte Tree = tree;
-}
-
 /// <summary>One worker's objects. After its constructor it allocates only what it is asked to.</summary>
 internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
 {
@@ -23,16 +16,14 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
     private const int FirstTree = FirstKind + 4;
 
     /// <summary>
-    /// Unused elements at each end of the arrays written for every node. The collector may move two
-    /// workers' arrays side by side, and they must not share a cache line.
+    /// Unused elements at each end of the tally, which is written for every node. The collector may move
+    /// two workers' tallies side by side, and they must not share a cache line.
     /// </summary>
     private const int Padding = 16;
 
-    private readonly GrowingTree[] _trees = new GrowingTree[treeCount + (2 * Padding)];
+    private readonly GrowingTree[] _trees = new GrowingTree[treeCount];
     private readonly ulong[] _tally = new ulong[FirstTree + treeCount + (2 * Padding)];
     private readonly object?[] _slots = new object?[slotCount];
-
-    private Span<GrowingTree> Trees => _trees.AsSpan(Padding, treeCount);
 
     private Span<ulong> Tally => _tally.AsSpan(Padding, FirstTree + treeCount);
 
@@ -41,7 +32,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
     [MethodImpl(Edge.Optimised)]
     public void Plant(int count)
     {
-        foreach (ref GrowingTree tree in Trees[..count])
+        foreach (ref GrowingTree tree in _trees.AsSpan(0, count))
         {
             tree = GrowingTree.Plant();
             Tally[Roots]++;
@@ -49,15 +40,15 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
     }
 
     [MethodImpl(Edge.Optimised)]
-    public void Grow(ReadOnlySpan<Entry> entries)
+    public void Grow(ReadOnlySpan<PlacedNode> batch, ReadOnlySpan<TreeShare> shares)
     {
-        Span<GrowingTree> trees = Trees;
-        Span<ulong> byClass = Tally.Slice(FirstClass, Node.Classes);
-        foreach (ref readonly Entry entry in entries)
+        StackBuffer buffer = default;
+        Span<Node> nodes = StackBuffer.SpanOf(ref buffer);
+        Allocate(batch, nodes);
+        foreach (TreeShare share in shares)
         {
-            Node node = Node.OfClass(entry.SizeClass);
-            byClass[entry.SizeClass]++;
-            trees[entry.Tree].Add(node);
+            _trees[share.Tree].Add(nodes[..share.Count]);
+            nodes = nodes[share.Count..];
         }
     }
 
@@ -66,7 +57,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
     {
         for (int tree = 0; tree < slots.Length; tree++)
         {
-            _slots[slots[tree]] = Trees[tree].Root;
+            _slots[slots[tree]] = _trees[tree].Root;
             LetGo(tree);
         }
     }
@@ -112,10 +103,21 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         Tally.Clear();
     }
 
+    [MethodImpl(Edge.Optimised)]
+    private void Allocate(ReadOnlySpan<PlacedNode> batch, Span<Node> nodes)
+    {
+        Span<ulong> byClass = Tally.Slice(FirstClass, Node.Classes);
+        foreach (PlacedNode planned in batch)
+        {
+            nodes[planned.Place] = Node.OfClass(planned.SizeClass);
+            byClass[planned.SizeClass]++;
+        }
+    }
+
     private void LetGo(int tree)
     {
-        Tally[FirstTree + tree] += Trees[tree].Nodes;
-        Trees[tree] = default;
+        Tally[FirstTree + tree] += (ulong)_trees[tree].Nodes;
+        _trees[tree] = default;
     }
 
     [MethodImpl(Edge.Optimised)]

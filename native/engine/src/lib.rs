@@ -4,6 +4,7 @@
 //! - [`Runtime`] is the managed side, and [`Mutator`] what one worker allocates through.
 //! - [`Control`] lets another thread watch, cancel and checkpoint the run.
 
+mod batch;
 pub mod clock;
 mod control;
 mod environment;
@@ -19,6 +20,7 @@ mod runtime;
 pub mod scenarios;
 mod stop;
 
+pub use batch::Batch;
 pub use control::Control;
 pub use environment::{cpu_count, describe_environment, memory_bytes};
 pub use gctest_events::{EventKind, GcEvent};

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use gctest_record::{HeapSample, ObjectSizes};
-use gctest_workload::{ARRAY_KINDS, CLASSES, Entry};
+use gctest_workload::{ARRAY_KINDS, CLASSES};
 
-use crate::Stop;
+use crate::{Batch, Stop};
 
 /// A heap that trees can be built on: .NET's, or the native reference.
 pub trait TreeHeap: Send + Sync {
@@ -40,8 +40,8 @@ pub trait Mutator {
     /// Allocates the roots of trees `0..trees`.
     fn plant(&mut self, trees: u32) -> Result<(), Stop>;
 
-    /// Allocates a node for each entry, in order. Trees fill level by level, left first.
-    fn grow(&mut self, entries: &[Entry]) -> Result<(), Stop>;
+    /// Allocates the batch's nodes in order, and links them. Trees fill level by level, left first.
+    fn grow(&mut self, batch: &Batch) -> Result<(), Stop>;
 
     /// Moves tree `i` to `slots[i]`, dropping what was there.
     fn settle(&mut self, slots: &[u32]) -> Result<(), Stop>;

@@ -5,9 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gctest_record::{HeapSample, ObjectSizes};
-use gctest_workload::Entry;
 
-use crate::{Mutator, Stop, Tally, TreeHeap};
+use crate::{Batch, Mutator, Stop, Tally, TreeHeap};
 
 const MARK_STRIDE: usize = 100;
 const MARK: u8 = 0xFF;
@@ -23,7 +22,7 @@ struct Node<Fields: ?Sized = [u64]> {
     _fields: Fields,
 }
 
-fn new_node(class: u8) -> Box<Node> {
+fn new_node(class: u16) -> Box<Node> {
     fn with<const FIELDS: usize>() -> Box<Node> {
         Box::new(Node {
             children: [None, None],
@@ -46,7 +45,7 @@ fn bytes_of(node: &Node) -> u64 {
 
 impl TreeHeap for NativeHeap {
     fn object_sizes(&self) -> Result<ObjectSizes, Stop> {
-        let node_bytes = std::array::from_fn(|class| bytes_of(&new_node(class as u8)));
+        let node_bytes = std::array::from_fn(|class| bytes_of(&new_node(class as u16)));
         Ok(ObjectSizes {
             node_bytes,
             array_header_bytes: 0,
@@ -63,6 +62,7 @@ impl TreeHeap for NativeHeap {
             heap: self,
             array_bytes: array_bytes as usize,
             growing: (0..trees).map(|_| Vec::new()).collect(),
+            placed: Vec::new(),
             slots: (0..slots).map(|_| None).collect(),
             tally: Tally {
                 nodes_by_tree: vec![0; trees as usize],
@@ -100,6 +100,8 @@ struct NativeMutator<'a> {
     array_bytes: usize,
     /// Each tree's nodes in order. A `Box` has one owner, so they are linked when the tree is done.
     growing: Vec<Vec<Box<Node>>>,
+    /// A batch's nodes, sorted by tree.
+    placed: Vec<Option<Box<Node>>>,
     slots: Vec<Option<Object>>,
     tally: Tally,
 }
@@ -112,13 +114,6 @@ impl NativeMutator<'_> {
             None => return,
         };
         self.heap.freed.fetch_add(freed, Relaxed);
-    }
-
-    fn add_node(&mut self, tree: usize, class: u8) -> u64 {
-        let node = new_node(class);
-        let bytes = bytes_of(&node);
-        self.growing[tree].push(node);
-        bytes
     }
 }
 
@@ -137,18 +132,28 @@ fn link(nodes: &mut Vec<Box<Node>>) -> Option<Object> {
 
 impl Mutator for NativeMutator<'_> {
     fn plant(&mut self, trees: u32) -> Result<(), Stop> {
-        let bytes = (0..trees as usize).map(|tree| self.add_node(tree, 0)).sum();
-        self.heap.allocated.fetch_add(bytes, Relaxed);
+        for tree in &mut self.growing[..trees as usize] {
+            let root = new_node(0);
+            self.heap.allocated.fetch_add(bytes_of(&root), Relaxed);
+            tree.push(root);
+        }
         self.tally.roots += u64::from(trees);
         Ok(())
     }
 
-    fn grow(&mut self, entries: &[Entry]) -> Result<(), Stop> {
+    fn grow(&mut self, batch: &Batch) -> Result<(), Stop> {
         let mut bytes = 0;
-        for &Entry { class, tree } in entries {
-            bytes += self.add_node(tree.into(), class);
-            self.tally.nodes_by_class[usize::from(class)] += 1;
-            self.tally.nodes_by_tree[usize::from(tree)] += 1;
+        self.placed.resize_with(batch.nodes.len(), || None);
+        for planned in &batch.nodes {
+            let node = new_node(planned.class);
+            bytes += bytes_of(&node);
+            self.tally.nodes_by_class[usize::from(planned.class)] += 1;
+            self.placed[usize::from(planned.place)] = Some(node);
+        }
+        let mut placed = self.placed.drain(..).flatten();
+        for share in &batch.shares {
+            self.growing[usize::from(share.tree)].extend(placed.by_ref().take(share.count.into()));
+            self.tally.nodes_by_tree[usize::from(share.tree)] += u64::from(share.count);
         }
         self.heap.allocated.fetch_add(bytes, Relaxed);
         Ok(())

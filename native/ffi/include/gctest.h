@@ -163,7 +163,7 @@ typedef gctest_status (*gctest_createmutator)(uint32_t trees, uint32_t slots, ui
 
 typedef gctest_status (*gctest_freehandles)(uint32_t stride, void* handles, uint32_t count, uint32_t* freed);
 
-typedef gctest_status (*gctest_grow)(uint64_t mutator, const void* entries, uint32_t count);
+typedef gctest_status (*gctest_grow)(uint64_t mutator, const void* nodes, uint32_t node_count, const void* shares, uint32_t share_count);
 
 typedef gctest_status (*gctest_haspinnedheap)(uint32_t* answer);
 
@@ -213,7 +213,7 @@ typedef struct gctest_treecallbacks
     gctest_createmutator create_mutator;
     gctest_destroymutator destroy_mutator;
     gctest_plant plant;
-    /// An entry is two bytes: the node's class, then its tree.
+    /// At most 1024 nodes. Each is two 16-bit numbers, class and place; each share is tree and count.
     gctest_grow grow;
     /// A slot is a 32-bit number.
     gctest_settle settle;

@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::ops::Range;
 
-use gctest_engine::{Mutator, Stop, Tally, TreeHeap};
+use gctest_engine::{Batch, Mutator, Stop, Tally, TreeHeap};
 use gctest_record::{HeapSample, ObjectSizes};
-use gctest_workload::{ARRAY_KINDS, CLASSES, Entry};
+use gctest_workload::{ARRAY_KINDS, CLASSES};
 use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function};
 
 use crate::edge::{Status, answered, called, export};
@@ -21,7 +21,7 @@ callback!(Compute() -> Status);
 callback!(CreateMutator(trees: u32, slots: u32, array_bytes: u32, mutator: *mut u64) -> Status);
 callback!(DestroyMutator(mutator: u64) -> Status);
 callback!(Plant(mutator: u64, trees: u32) -> Status);
-callback!(Grow(mutator: u64, entries: *const c_void, count: u32) -> Status);
+callback!(Grow(mutator: u64, nodes: *const c_void, node_count: u32, shares: *const c_void, share_count: u32) -> Status);
 callback!(Settle(mutator: u64, slots: *const c_void, count: u32) -> Status);
 callback!(AllocateArrays(mutator: u64, kind: u32, first: u32, end: u32, marked: u32) -> Status);
 callback!(Release(mutator: u64, first: u32, end: u32) -> Status);
@@ -40,7 +40,7 @@ pub struct TreeCallbacks {
     pub create_mutator: CreateMutator,
     pub destroy_mutator: DestroyMutator,
     pub plant: Plant,
-    /// An entry is two bytes: the node's class, then its tree.
+    /// At most 1024 nodes. Each is two 16-bit numbers, class and place; each share is tree and count.
     pub grow: Grow,
     /// A slot is a 32-bit number.
     pub settle: Settle,
@@ -142,12 +142,14 @@ impl Mutator for ManagedMutator<'_> {
         called(self.calls.plant.call_if_some(self.handle, trees))
     }
 
-    fn grow(&mut self, entries: &[Entry]) -> Result<(), Stop> {
-        called(self.calls.grow.call_if_some(
-            self.handle,
-            entries.as_ptr().cast(),
-            entries.len() as u32,
-        ))
+    fn grow(&mut self, Batch { nodes, shares }: &Batch) -> Result<(), Stop> {
+        let (node_count, share_count) = (nodes.len() as u32, shares.len() as u32);
+        let (nodes, shares) = (nodes.as_ptr().cast(), shares.as_ptr().cast());
+        called(
+            self.calls
+                .grow
+                .call_if_some(self.handle, nodes, node_count, shares, share_count),
+        )
     }
 
     fn settle(&mut self, slots: &[u32]) -> Result<(), Stop> {

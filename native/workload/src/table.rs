@@ -6,8 +6,7 @@ use crate::{NOMINAL_BYTES, Plan};
 /// Entries between stored running totals. Larger saves memory; smaller saves time per bucket.
 const BLOCK: usize = 64;
 
-/// One node to allocate. The managed mutator reads this layout.
-#[repr(C)]
+/// One node to allocate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Entry {
     pub class: u8,

@@ -11,7 +11,7 @@ use tracing::error;
 use super::worker::{Report, Worker};
 use crate::phase::Phase;
 use crate::run::Run;
-use crate::{Control, Stop, TreeHeap, cpu_count};
+use crate::{Batch, Control, Stop, TreeHeap, cpu_count};
 
 /// Decides when a worker may build its next bucket, and whether it should stop instead.
 pub(in crate::scenarios) trait Pace: Sync {
@@ -161,7 +161,7 @@ impl Crew {
 fn rehearse(heap: &dyn TreeHeap) -> Result<(), Stop> {
     let mut mutator = heap.mutator(1, 2, 8)?;
     mutator.plant(1)?;
-    mutator.grow(&[Entry { class: 0, tree: 0 }; 64])?;
+    mutator.grow(&Batch::new(&[Entry { class: 0, tree: 0 }; 64]))?;
     mutator.settle(&[0])?;
     mutator.allocate_arrays(0, 1..2, true)?;
     mutator.count_intact(0..2)?;

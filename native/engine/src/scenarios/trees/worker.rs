@@ -8,11 +8,11 @@ use tracing::info;
 
 use super::crew::Shift;
 use super::slots::Slots;
+use crate::batch::BATCH_NODES;
 use crate::phase::Phase;
-use crate::{Mutator, Stop, Tally, TreeHeap};
+use crate::{Batch, Mutator, Stop, Tally, TreeHeap};
 
-/// Batches are this small so that a cancelled run stops within a second on a slow device.
-const BATCH_NODES: u64 = 1 << 16;
+/// Small enough that a cancelled run stops within a second on a slow device.
 const BATCH_ARRAY_BYTES: u64 = 8 << 20;
 const BYTE_ARRAYS: u32 = 0;
 
@@ -31,6 +31,8 @@ pub(super) struct Worker<'a> {
     shift: &'a Shift<'a>,
     mutator: Box<dyn Mutator + 'a>,
     table: NodeTable,
+    /// The table, ready to hand over.
+    batches: Vec<Batch>,
     slots: Slots,
     /// Nodes and buckets of the stress phase so far.
     position: u64,
@@ -51,12 +53,18 @@ impl<'a> Worker<'a> {
         let trees = plan.lifetimes().max(LONG_LIVED_ROOTS);
         let mutator = heap.mutator(trees, slots.count, plan.large_arrays.payload_bytes as u32)?;
         let table = NodeTable::new(plan, id);
+        let batches = table
+            .entries()
+            .chunks(BATCH_NODES as usize)
+            .map(Batch::new)
+            .collect();
         Ok(Self {
             id,
             plan,
             shift,
             mutator,
             table,
+            batches,
             slots,
             position: 0,
             buckets: 0,
@@ -124,7 +132,7 @@ impl<'a> Worker<'a> {
                 tree: long_lived_tree(node),
                 ..entry
             }));
-            self.mutator.grow(&batch)?;
+            self.mutator.grow(&Batch::new(&batch))?;
             done += batch.len() as u64;
         }
         self.mutator
@@ -176,10 +184,16 @@ impl<'a> Worker<'a> {
         let end = self.position + self.table.nodes_for(self.position, self.plan.bucket_bytes);
         while self.position < end {
             self.shift.proceed()?;
+            let index = self.position % self.table.entries().len() as u64;
+            let to_next_batch = BATCH_NODES - index % BATCH_NODES;
             let entries = self
                 .table
-                .slice(self.position, BATCH_NODES.min(end - self.position));
-            self.mutator.grow(entries)?;
+                .slice(index, to_next_batch.min(end - self.position));
+            // A bucket starts and ends in the middle of a batch.
+            match &self.batches[(index / BATCH_NODES) as usize] {
+                whole if whole.nodes.len() == entries.len() => self.mutator.grow(whole)?,
+                _ => self.mutator.grow(&Batch::new(entries))?,
+            }
             self.position += entries.len() as u64;
         }
         self.mutator
