@@ -190,7 +190,7 @@ impl App {
                 self.screens.pop();
             }
             Command::ToggleQuick => self.settings.toggle_quick(),
-            Command::Replace(profile) => self.edit(profile),
+            Command::Replace(profile) => self.edit(*profile),
             Command::Reset => {
                 if let Ok(file) = &self.profiles {
                     self.settings.reset(file);

@@ -30,7 +30,7 @@ pub enum Command {
     ToggleQuick,
     ChooseProfile(String),
     Edit(Field, Arc<Profile>),
-    Replace(Profile),
+    Replace(Box<Profile>),
     Reset,
     /// The whole of the settings' status, which a watch shows only in brief.
     Explain(String),

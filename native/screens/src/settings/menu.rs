@@ -47,7 +47,7 @@ pub fn menu(settings: &Settings, profile: &Profile, group: Group) -> Menu {
                 field(Field::LargeArray),
                 field(Field::Iterations),
                 field(Field::Threads),
-                Item::new("Single thread", Command::Replace(toggled))
+                Item::new("Single thread", Command::Replace(toggled.into()))
                     .switch(profile.single_thread)
                     .detail("thread-mode: one worker, whatever Threads says."),
                 open(
