@@ -20,7 +20,7 @@ const DETAILS: [&str; 6] = [
     metric::BYTES_PER_COLLECTION,
 ];
 
-const LONGEST_REPEATED_LABEL: usize = 20;
+const LONGEST_REPEATED_LABEL: usize = 24;
 
 /// A cell, and its index in the grid.
 type Entry<'a> = (usize, &'a Cell);
@@ -70,7 +70,7 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
 
     let details = measured(&DETAILS, &sets);
     let rows = entries.iter().map(|&entry| {
-        [reference(entry)]
+        [reference(&entries, entry)]
             .into_iter()
             .chain(
                 details
@@ -109,11 +109,12 @@ fn name((index, cell): Entry) -> String {
 }
 
 /// For the tables after the first, which a long label would make too wide.
-fn reference((index, cell): Entry) -> String {
-    if cell.launches.label.len() > LONGEST_REPEATED_LABEL {
-        number(index)
+fn reference(entries: &[Entry], entry: Entry) -> String {
+    let fits = |(_, cell): &Entry| cell.launches.label.len() <= LONGEST_REPEATED_LABEL;
+    if entries.iter().all(fits) {
+        name(entry)
     } else {
-        name((index, cell))
+        number(entry.0)
     }
 }
 
@@ -229,7 +230,7 @@ fn changes(entries: &[Entry]) -> Table {
         cell.changes.iter().map(move |change| {
             let (estimate, interval) = change_text(change);
             vec![
-                reference((index, cell)),
+                reference(entries, (index, cell)),
                 number(cell.baseline),
                 metric_label(&change.name).into(),
                 estimate,
