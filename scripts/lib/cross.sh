@@ -74,8 +74,9 @@ cross_cargo() (
         cross_find_std_source "$target"
         options+=(-Z build-std)
     fi
-    # Allows build-std. Set for every CPU, since a change of it rebuilds all the macros.
-    export RUSTC_BOOTSTRAP=1
+    # build-std needs the first, and cargo-zigbuild sets the others for the host's own CPU. They are
+    # set for every CPU, since any difference would compile all the macros again.
+    export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_TARGET_APPLIES_TO_HOST=true CARGO_TARGET_APPLIES_TO_HOST=false
     # Tizen is softfp: floats travel in integer registers, but the FPU does the arithmetic.
     export CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABI_RUSTFLAGS="-C target-feature=-soft-float,+vfp3"
     cargo-zigbuild "$2" --release --target "$target.$cross_glibc" --target-dir "$cross_output" \
