@@ -1,0 +1,302 @@
+//! Each fault must end the command, with its cause and its cure.
+
+use std::fs;
+use std::process::{Child, Command};
+
+use crate::fixtures::*;
+use crate::scripted_sdb::Kind::{Emulator, Tv, Watch};
+use crate::scripted_sdb::{Kind, ScriptedDevice, ScriptedSdb};
+use crate::support::{Ran, eventually};
+
+const SHORT_RUN: &str = "run --quick --out out";
+
+fn one(kind: Kind, script: impl FnOnce(&mut ScriptedDevice)) -> ScriptedSdb {
+    let mut device = ScriptedDevice::new(kind);
+    script(&mut device);
+    ScriptedSdb::with([device])
+}
+
+#[track_caller]
+fn run_fails(sdb: &ScriptedSdb, options: &str, status: i32, words: &[&str]) {
+    expect(
+        signed(
+            &mut sdb.command(&format!("{SHORT_RUN} {options}")),
+            "author",
+        ),
+        status,
+        words,
+    );
+}
+
+/// Starts a run that does not end by itself, and waits until `gctest` is following it.
+fn endless_run(kind: Kind) -> (ScriptedSdb, Child) {
+    let sdb = ScriptedSdb::with([ScriptedDevice::with_app(kind)]);
+    let options = "--no-install --timeout 300 --threads 1 --iterations 9000";
+    let gctest = sdb
+        .command(&format!("{SHORT_RUN} {options}"))
+        .spawn()
+        .unwrap();
+    let pushes = || {
+        sdb.device(0)
+            .heard
+            .iter()
+            .filter(|command| command.starts_with("push"))
+            .count()
+    };
+    eventually("the run", || {
+        (pushes() == 2 && !sdb.device(0).disk.records().is_empty()).then_some(())
+    });
+    (sdb, gctest)
+}
+
+#[test]
+fn no_sdb() {
+    let sdb = ScriptedSdb::with([]);
+    expect(
+        sdb.command("list").env("PATH", sdb.desk.path("")),
+        1,
+        &["cannot start sdb", "--sdb"],
+    );
+    run_fails(
+        &sdb,
+        "--sdb ./absent",
+        1,
+        &["cannot start ./absent", "Tizen SDK"],
+    );
+}
+
+#[test]
+fn sdb_hangs() {
+    let sdb = one(Watch, |device| device.hangs_on = Some("capability"));
+    run_fails(
+        &sdb,
+        "--timeout 1",
+        1,
+        &["did not end within 1 s", "kill-server"],
+    );
+}
+
+#[test]
+fn no_device_or_several_and_none_chosen() {
+    run_fails(
+        &ScriptedSdb::with([]),
+        "",
+        1,
+        &["no device is connected", "sdb connect"],
+    );
+    let sdb = ScriptedSdb::with([Watch, Tv].map(ScriptedDevice::new));
+    run_fails(
+        &sdb,
+        "",
+        2,
+        &[
+            "several devices",
+            "192.0.2.10:26101, 192.0.2.20:26101",
+            "--device",
+            "--all",
+        ],
+    );
+    run_fails(
+        &sdb,
+        "--device 192.0.2.30",
+        2,
+        &["192.0.2.30", "choose from 192.0.2.10:26101"],
+    );
+}
+
+#[test]
+fn offline_or_unauthorised() {
+    run_fails(
+        &one(Tv, |device| device.state = Some("offline")),
+        "",
+        1,
+        &["is offline", "sdb connect"],
+    );
+    run_fails(
+        &one(Watch, |device| device.state = Some("unauthorized")),
+        "",
+        1,
+        &["not authorised", "accept"],
+    );
+}
+
+#[test]
+fn certificate_refused() {
+    for (kind, cure) in [
+        (Tv, "getduid"),
+        (Watch, "DUID"),
+        (Emulator, "Certificate Manager"),
+    ] {
+        // Without its issuer, this certificate leads to no root.
+        let sdb = one(kind, |_| ());
+        let words = [
+            "refused the package's certificate",
+            "Invalid certificate chain",
+            cure,
+        ];
+        expect(signed(&mut sdb.command(SHORT_RUN), "lonely"), 1, &words);
+    }
+}
+
+#[test]
+fn wrong_password_or_expired_certificate() {
+    let sdb = one(Tv, |device| {
+        device.install_failure = Some((-12, "Check certificate error : :Expired.:<-6>"))
+    });
+    let mut command = sdb.command(SHORT_RUN);
+    expect(signed(&mut command, "expired"), 2, &["expired on", "renew"]);
+    expect(
+        command.arg("--allow-expired"),
+        1,
+        &["expired or not yet valid", "clock"],
+    );
+    expect(
+        command.env("GCTEST_DISTRIBUTOR_PASSWORD", ""),
+        2,
+        &["wrong password", "distributor.p12"],
+    );
+}
+
+#[test]
+fn another_authors_package_is_installed() {
+    for (kind, cure) in [
+        (Tv, "shell 0 vd_appuninstall org."),
+        (Watch, "' uninstall org."),
+    ] {
+        let sdb = one(kind, |_| ());
+        succeed(signed(&mut sdb.command("install"), "legacy"));
+        run_fails(&sdb, "", 1, &["another author", cure]);
+    }
+}
+
+#[test]
+fn storage_full() {
+    let sdb = one(Watch, |device| {
+        device.install_failure = Some((-3, "Out of disc space"))
+    });
+    run_fails(&sdb, "", 1, &["Out of disc space", "remove some apps"]);
+}
+
+#[test]
+fn tizen_too_old() {
+    for (kind, version) in [(Tv, "5.5"), (Watch, "4.0.0.7")] {
+        let sdb = one(kind, |device| device.version = version);
+        run_fails(
+            &sdb,
+            "",
+            1,
+            &[
+                &format!("Tizen {version} is too old"),
+                "6.0 (2021) or later",
+            ],
+        );
+        assert_eq!(sdb.device(0).heard, ["capability"]);
+    }
+}
+
+#[test]
+fn no_library_for_the_cpu() {
+    let sdb = one(Watch, |_| ());
+    fs::remove_file(sdb.desk.path("app/lib/arm/libgctest.so")).unwrap();
+    expect(
+        signed(&mut sdb.command("install"), "author"),
+        1,
+        &["CPU, arm, only for x64", "released tpk"],
+    );
+}
+
+#[test]
+fn not_installed() {
+    for kind in [Tv, Watch] {
+        let sdb = one(kind, |_| ());
+        expect(
+            &mut sdb.command("fetch --out out"),
+            1,
+            &["not installed", "gctest device install"],
+        );
+        assert!(sdb.device(0).tunnels.is_empty());
+    }
+}
+
+#[test]
+fn library_cannot_be_loaded() {
+    let sdb = ScriptedSdb::with([ScriptedDevice::with_app(Tv)]);
+    let library = sdb.device(0).disk.library();
+    fs::remove_file(&library).unwrap();
+    write(&library, "not a library");
+    let mut command = sdb.command(&format!("{SHORT_RUN} --no-install --timeout 5"));
+    expect(
+        &mut command,
+        1,
+        &["did not answer within 5 s", "screen", "library"],
+    );
+
+    let mut device = sdb.device(0);
+    device.app.as_mut().unwrap().sees("libgctest.so");
+    let order_left_behind = gctest_remote::LaunchFile::take(&device.disk.path("pushed")).unwrap();
+    assert_eq!(order_left_behind, None);
+}
+
+#[test]
+fn sdb_cannot_reach_loopback() {
+    let mut device = ScriptedDevice::with_app(Tv);
+    device.reaches_loopback = false;
+    let sdb = ScriptedSdb::with([device]);
+    expect(
+        &mut sdb.command("fetch --out out --timeout 5"),
+        1,
+        &["did not answer", "--listen all"],
+    );
+    succeed(&mut sdb.command("fetch --out out --timeout 300 --listen all"));
+}
+
+#[test]
+fn device_lost_in_mid_run() {
+    let (sdb, gctest) = endless_run(Watch);
+    sdb.device(0).unplug();
+    Ran::from(gctest.wait_with_output().unwrap())
+        .exits(1)
+        .says(&["device was lost", "device fetch"]);
+}
+
+#[test]
+fn app_killed_and_its_checkpoint_fetched() {
+    let (sdb, gctest) = endless_run(Tv);
+    sdb.device(0).app = None;
+    Ran::from(gctest.wait_with_output().unwrap())
+        .exits(1)
+        .says(&["app was killed", "memory", "device fetch"]);
+    assert!(files_below(&sdb.desk.path("out")).is_empty());
+
+    assert!(
+        succeed(&mut sdb.command("fetch --out out --timeout 300"))
+            .stdout
+            .contains("killed")
+    );
+    assert_eq!(
+        records_in(&sdb.desk.path("out"))[0].status,
+        gctest_record::Status::Running
+    );
+}
+
+#[test]
+fn ctrl_c_stops_the_app() {
+    let (sdb, gctest) = endless_run(Emulator);
+    succeed(Command::new("kill").args(["-INT", &gctest.id().to_string()]));
+    Ran::from(gctest.wait_with_output().unwrap()).exits(130);
+    let device = sdb.device(0);
+    assert!(device.app.is_none() && device.tunnels.is_empty());
+}
+
+#[test]
+fn bad_input_never_reaches_the_device() {
+    let sdb = one(Emulator, |_| ());
+    for (options, word) in [
+        ("--name absent", "absent"),
+        ("--profile absent.xml", "absent.xml"),
+        ("--launches 0", "--launches"),
+    ] {
+        run_fails(&sdb, options, 2, &[word]);
+    }
+    assert!(sdb.device(0).heard.is_empty());
+}

@@ -1,0 +1,130 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use gctest_record::Record;
+
+use crate::certificates::{PASSWORD, key_file};
+use crate::installed_app::{self, SMALL, shipped_assemblies};
+use crate::support::{Ran, Sandbox, library, root};
+
+fn passwords() -> [(String, &'static str); 3] {
+    ["AUTHOR", "DISTRIBUTOR", "DISTRIBUTOR2"]
+        .map(|role| (format!("GCTEST_{role}_PASSWORD"), PASSWORD))
+}
+
+/// `gctest LINE`, with the sandbox as its home and every password set.
+pub fn gctest(desk: &Sandbox, line: &str) -> Command {
+    let mut command = desk.command(line.split_whitespace());
+    command.envs(passwords());
+    command
+        .env("HOME", desk.path(""))
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command
+}
+
+/// Adds the options that take the folder `app` and sign it as `author`.
+pub fn signed<'a>(command: &'a mut Command, author: &str) -> &'a mut Command {
+    with_keys(command.args(["--tpk", "app"]), author)
+}
+
+pub fn with_keys<'a>(command: &'a mut Command, author: &str) -> &'a mut Command {
+    command
+        .envs(passwords())
+        .arg("--author")
+        .arg(key_file(&format!("{author}.p12")));
+    command
+        .arg("--distributor")
+        .arg(key_file("distributor.p12"))
+}
+
+/// Runs the command, and checks its exit status and what it says on standard error.
+#[track_caller]
+pub fn expect(command: &mut Command, status: i32, words: &[&str]) -> Ran {
+    let ran = Ran::of(command).exits(status).says(words);
+    assert!(!ran.stdout.contains(PASSWORD) && !ran.stderr.contains(PASSWORD));
+    ran
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> Ran {
+    expect(command, 0, &[])
+}
+
+/// A sandbox whose folder `app` has a package's layout, but no code, so it is quick to sign.
+pub fn desk_with_hollow_app() -> Sandbox {
+    let desk = Sandbox::new();
+    for name in [
+        "bin/TizenGCTest.dll",
+        "lib/arm/libgctest.so",
+        "lib/x64/libgctest.so",
+    ] {
+        write(&desk.path("app").join(name), name);
+    }
+    write(&desk.path("app/res/profile.xml"), SMALL);
+    fs::copy(
+        root().join("tizen-manifest.xml"),
+        desk.path("app/tizen-manifest.xml"),
+    )
+    .unwrap();
+    desk
+}
+
+/// Puts the real code into the hollow app.
+pub fn fill_app(desk: &Sandbox) {
+    for assembly in shipped_assemblies() {
+        fs::copy(
+            &assembly,
+            desk.path("app/bin").join(assembly.file_name().unwrap()),
+        )
+        .unwrap();
+    }
+    succeed(
+        Command::new("strip")
+            .arg(library())
+            .arg("-o")
+            .arg(desk.path("app/lib/x64/libgctest.so")),
+    );
+}
+
+pub fn unzip(tpk: &Path, folder: PathBuf) -> PathBuf {
+    let _ = fs::remove_dir_all(&folder);
+    succeed(
+        Command::new("unzip")
+            .arg("-q")
+            .arg(tpk)
+            .arg("-d")
+            .arg(&folder),
+    );
+    folder
+}
+
+/// The paths of all files below `folder`, from there, in order.
+pub fn files_below(folder: &Path) -> Vec<String> {
+    let listing = succeed(
+        Command::new("find")
+            .arg(folder)
+            .args(["-type", "f", "-printf", "%P\n"]),
+    );
+    let mut names: Vec<_> = listing.stdout.lines().map(String::from).collect();
+    names.sort();
+    names
+}
+
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, contents).unwrap();
+}
+
+/// The records directly in `folder`, oldest first.
+pub fn records_in(folder: &Path) -> Vec<Record> {
+    let files = installed_app::files_in(folder, "json");
+    let mut records: Vec<_> = files
+        .iter()
+        .flat_map(|path| Record::load(path).unwrap())
+        .collect();
+    records.sort_by_key(|record| record.started_at.clone());
+    records
+}

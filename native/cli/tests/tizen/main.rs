@@ -1,0 +1,15 @@
+//! `gctest pack` and `gctest device`. These tests need openssl, xmlsec1 and unzip.
+
+#[allow(dead_code, reason = "the app's own tests use the rest")]
+#[path = "../app/device.rs"]
+mod installed_app;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod certificates;
+mod faults;
+mod fixtures;
+mod pack;
+mod released;
+mod runs;
+mod scripted_sdb;

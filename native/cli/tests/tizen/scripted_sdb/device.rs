@@ -1,0 +1,242 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Once;
+
+use gctest_remote::{APP_ID, LAUNCH_FOLDER, LaunchFile};
+
+use super::tunnel::Tunnel;
+use crate::certificates::both_verify;
+use crate::fixtures::{succeed, unzip};
+use crate::installed_app::{self, App, SMALL};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Emulator,
+    Watch,
+    /// A retail one: no shell, no log, no pull, and only `vd_appinstall` installs.
+    Tv,
+}
+
+pub struct ScriptedDevice {
+    kind: Kind,
+    pub serial: &'static str,
+    /// `None` once it is unplugged.
+    pub state: Option<&'static str>,
+    pub version: &'static str,
+    /// sdb never returns from a command that holds this word.
+    pub hangs_on: Option<&'static str>,
+    /// Stands for the installer's own verdict.
+    pub install_failure: Option<(i32, &'static str)>,
+    /// Whether sdb can reach a socket that listens on loopback only.
+    pub reaches_loopback: bool,
+    installed: bool,
+    pub app: Option<App>,
+    pub tunnels: Vec<Tunnel>,
+    /// Every command so far.
+    pub heard: Vec<String>,
+    /// Every launch file that ordered something.
+    pub launch_files: Vec<LaunchFile>,
+    pub disk: installed_app::Device,
+}
+
+impl ScriptedDevice {
+    pub fn new(kind: Kind) -> Self {
+        let (serial, version) = match kind {
+            Kind::Emulator => ("emulator-26101", "9.0"),
+            Kind::Watch => ("192.0.2.10:26101", "5.5.0.2"),
+            Kind::Tv => ("192.0.2.20:26101", "6.0"),
+        };
+        Self {
+            kind,
+            serial,
+            state: Some("device"),
+            version,
+            hangs_on: None,
+            install_failure: None,
+            reaches_loopback: true,
+            installed: false,
+            app: None,
+            tunnels: Vec::new(),
+            heard: Vec::new(),
+            launch_files: Vec::new(),
+            disk: installed_app::Device::with_profiles(SMALL),
+        }
+    }
+
+    pub fn with_app(kind: Kind) -> Self {
+        let mut device = Self::new(kind);
+        device.installed = true;
+        // The first start builds the launcher, which must not happen while sdb is being timed.
+        static BUILT: Once = Once::new();
+        BUILT.call_once(|| drop(installed_app::Device::with_profiles("").start()));
+        device
+    }
+
+    pub fn unplug(&mut self) {
+        self.state = None;
+        self.tunnels.clear();
+    }
+
+    pub fn start_app(&mut self) {
+        self.app = Some(self.disk.start());
+    }
+
+    pub(super) fn listing(&self) -> Option<String> {
+        let name = match self.kind {
+            Kind::Emulator => "T-9.0-x86_64",
+            Kind::Watch => "SM-R840",
+            Kind::Tv => "QE55Q70A",
+        };
+        Some(format!(
+            "{:<20}\t{:<10}\t{name}\n",
+            self.serial, self.state?
+        ))
+    }
+
+    pub(super) fn is_ready_as(&self, serial: &str) -> bool {
+        self.serial == serial && self.state == Some("device")
+    }
+
+    /// `None` is a hang.
+    pub(super) fn answer(&mut self, command: &[&str]) -> Option<String> {
+        self.heard.push(command.join(" "));
+        if self.hangs_on.is_some_and(|word| command.contains(&word)) {
+            return None;
+        }
+        let answer = match (self.kind == Kind::Tv, command) {
+            (_, ["capability"]) => self.capabilities(),
+            (_, ["push", local, remote]) => self.push(local, remote),
+            (_, ["forward", "--remove", local]) => {
+                self.tunnels.retain(|tunnel| tunnel.local != port(local));
+                String::new()
+            }
+            (_, ["forward", local, remote]) => match Tunnel::open(port(local), port(remote)) {
+                Ok(tunnel) => {
+                    self.tunnels.push(tunnel);
+                    String::new()
+                }
+                Err(_) => "error: cannot bind socket\n".into(),
+            },
+            (false, ["install", tpk]) => match self.install(Path::new(tpk)) {
+                Ok(()) => format!(
+                    "__return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[end] val[ok]\n"
+                ),
+                Err((code, reason)) => format!(
+                    "__return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[error] val[{code}]\n\
+                     __return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[end] val[fail]\n\
+                     processing result : {reason} [{code}] failed\n"
+                ),
+            },
+            (true, ["shell", "0", "vd_appinstall", APP_ID, tpk]) => {
+                match self.install(&self.pushed(tpk).unwrap()) {
+                    Ok(()) => format!("app_id[{APP_ID}] install completed\n"),
+                    Err((code, reason)) => {
+                        format!("app_id[{APP_ID}] install failed[118, {code}], reason: {reason}\n")
+                    }
+                }
+            }
+            (false, ["shell", "app_launcher", "-e", APP_ID]) => {
+                self.launch("is not avaible for the user")
+            }
+            (true, ["shell", "0", "execute", APP_ID]) => {
+                self.launch("is not available for the user")
+            }
+            (false, ["shell", "app_launcher", "-k", APP_ID]) => {
+                self.kill("Kill appId", "App isn't running")
+            }
+            (true, ["shell", "0", "kill", APP_ID]) => {
+                self.kill("is Terminated", "is already Terminated")
+            }
+            (true, _) => "closed\n".into(),
+            (false, _) => "sh: command not found\n".into(),
+        };
+        Some(answer.replace('\n', "\r\n"))
+    }
+
+    fn capabilities(&self) -> String {
+        let particular = match self.kind {
+            Kind::Emulator => "secure_protocol:disabled\ncpu_arch:x86_64\nprofile_name:common",
+            Kind::Watch => {
+                "secure_protocol:disabled\ncpu_arch:aarch64\narchitecture:32\nprofile_name:wearable"
+            }
+            Kind::Tv => {
+                "secure_protocol:enabled\nintershell_support:disabled\ncpu_arch:armv7\nprofile_name:tv"
+            }
+        };
+        format!(
+            "{particular}\nplatform_version:{}\nsdk_toolpath:{LAUNCH_FOLDER}\n",
+            self.version
+        )
+    }
+
+    fn pushed(&self, remote: &str) -> Option<PathBuf> {
+        Some(
+            self.disk
+                .path("pushed")
+                .join(Path::new(remote).strip_prefix(LAUNCH_FOLDER).ok()?),
+        )
+    }
+
+    fn push(&mut self, local: &str, remote: &str) -> String {
+        let Some(target) = self.pushed(remote) else {
+            return "error: You cannot push files to this path.\n0 file(s) pushed. 1 file(s) skipped.\n".into();
+        };
+        fs::copy(local, &target).unwrap();
+        if let Ok(launch) = serde_json::from_slice::<LaunchFile>(&fs::read(target).unwrap()) {
+            if launch.listen.ip().is_loopback() && !self.reaches_loopback {
+                self.tunnels.clear();
+            }
+            self.launch_files.push(launch);
+        }
+        "1 file(s) pushed. 0 file(s) skipped.\n".into()
+    }
+
+    fn install(&mut self, tpk: &Path) -> Result<(), (i32, &'static str)> {
+        self.install_failure.map_or(Ok(()), Err)?;
+        let folder = unzip(tpk, self.disk.path("unpacked"));
+        if !both_verify(&folder) {
+            return Err((
+                -12,
+                "Check certificate error : :Invalid certificate chain with certificate in signature.:<-3>",
+            ));
+        }
+        let author = |folder: &Path| {
+            let signature = fs::read_to_string(folder.join("author-signature.xml")).unwrap();
+            signature
+                .split("X509Certificate>")
+                .nth(1)
+                .unwrap()
+                .to_owned()
+        };
+        if self.installed && author(&self.disk.path("")) != author(&folder) {
+            return Err((-11, "Author certificate not match"));
+        }
+        succeed(
+            Command::new("cp")
+                .args(["-rT", "--remove-destination"])
+                .args([folder, self.disk.path("")]),
+        );
+        self.installed = true;
+        Ok(())
+    }
+
+    fn launch(&mut self, complaint: &str) -> String {
+        if !self.installed {
+            return format!("The app with ID: {APP_ID} {complaint} 5001\n");
+        }
+        // One that is running only comes to the front.
+        if self.app.is_none() {
+            self.start_app();
+        }
+        "... successfully launched pid = 4711 with debug 0\n".into()
+    }
+
+    fn kill(&mut self, done: &str, needless: &str) -> String {
+        format!("{APP_ID} {}\n", self.app.take().map_or(needless, |_| done))
+    }
+}
+
+fn port(address: &str) -> u16 {
+    address.strip_prefix("tcp:").unwrap().parse().unwrap()
+}
