@@ -1,0 +1,59 @@
+using System;
+using System.Globalization;
+using System.IO;
+using System.Runtime.InteropServices;
+using GcTest.Interop;
+
+namespace GcTest.RepeatingHost;
+
+/// <summary>
+/// For the leak tests: a host that serves many launches in one process, as the app does, and prints what
+/// the process holds after each. The arguments are the path of libgctest.so and the number of launches.
+/// </summary>
+internal static class Program
+{
+    private static void Main(string[] args)
+    {
+        Library.Load(args[0]);
+        using var runtime = new ManagedRuntime();
+        for (int left = int.Parse(args[1], CultureInfo.InvariantCulture); left > 0; left--)
+        {
+            Library.Check(Native.gctest_host_serve(runtime.Handle));
+            long managedBytes = GC.GetTotalMemory(forceFullCollection: true);
+            MallocInfo malloc = mallinfo();
+            Console.WriteLine($"{ScenarioThreads()} {HandleCounter.Count()} {managedBytes} {malloc.InHeaps + malloc.Mapped}");
+        }
+    }
+
+    /// <summary>The runtime's own threads come and go, so only the library's are counted.</summary>
+    private static int ScenarioThreads()
+    {
+        int threads = 0;
+        foreach (string task in Directory.GetDirectories("/proc/self/task"))
+        {
+            try
+            {
+                threads += File.ReadAllText($"{task}/comm").StartsWith("gctest", StringComparison.Ordinal) ? 1 : 0;
+            }
+            catch (IOException)
+            {
+                // It ended meanwhile.
+            }
+        }
+
+        return threads;
+    }
+
+    [DllImport("libc")]
+    private static extern MallocInfo mallinfo();
+
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    private struct MallocInfo
+    {
+        [FieldOffset(16)]
+        public int Mapped;
+
+        [FieldOffset(28)]
+        public int InHeaps;
+    }
+}
