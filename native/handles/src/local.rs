@@ -5,6 +5,9 @@ use std::ptr;
 use crate::slots::Slots;
 use crate::{Error, Handle, Kind, Root, Table};
 
+/// A large stock keeps a thread on its own slots, whose cache lines then stay with its core.
+const MOST_VACANT: usize = 32 * Slots::BATCH;
+
 /// One thread's stock of vacant slots, which it trades with the table in batches. Allocating is
 /// then a plain store and freeing one compare-and-swap. Any thread may free any handle.
 pub struct Local<'table, T> {
@@ -49,8 +52,8 @@ impl<'table, T> Local<'table, T> {
         if let Some(index) = self.table.slots.vacate(handle)? {
             self.vacant.push(index);
         }
-        if self.vacant.len() == 2 * Slots::BATCH {
-            self.keep_only(Slots::BATCH);
+        if self.vacant.len() == MOST_VACANT {
+            self.keep_only(MOST_VACANT / 2);
         }
         Ok(())
     }

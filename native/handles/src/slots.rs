@@ -65,7 +65,7 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
-    /// How many vacant slots a thread takes or returns at once. It divides `SEGMENT_LEN`.
+    /// How many vacant slots a thread takes at once. It divides `SEGMENT_LEN`.
     pub(crate) const BATCH: usize = 512;
 
     pub(crate) const fn new() -> Self {

@@ -79,7 +79,7 @@ impl Gen0Pauses {
             let [before, live] =
                 [step, step + 1].map(|step| (self.most * step / self.steps) as usize);
             match kind {
-                Some(_) => list.alloc_existing(kind, before..live)?,
+                Some(_) => list.alloc_existing(bench.managed, kind, before..live)?,
                 None => add_dependents(bench, before..live)?,
             }
             // With one step the count is left out, so that runs at different counts can be compared.

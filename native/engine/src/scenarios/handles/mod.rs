@@ -145,6 +145,7 @@ fn run(run: &mut Run) -> Result<(), Stop> {
             control,
             phase,
         };
+        tables::prime(managed)?;
         parts
             .iter_mut()
             .try_for_each(|part| part.run(bench, record))

@@ -45,24 +45,6 @@ impl HandleTable for RustTable<'_> {
         Ok(())
     }
 
-    fn alloc_existing(
-        &self,
-        kind: Option<Kind>,
-        first: u32,
-        handles: &mut [u64],
-    ) -> Result<(), Stop> {
-        let mut local = self.table.local();
-        for (number, handle) in (first..).zip(handles) {
-            *handle = local
-                .alloc(
-                    kind.unwrap_or(kind_of(number)),
-                    &self.targets[number as usize],
-                )?
-                .0;
-        }
-        Ok(())
-    }
-
     fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop> {
         let (reader, mut census) = (self.table.reader(), Census::default());
         for (number, &handle) in (first..).zip(handles).filter(|(_, handle)| **handle != 0) {
@@ -92,7 +74,7 @@ impl HandleTable for RustTable<'_> {
     }
 }
 
-/// Our table as managed code calls it, a handle at a time. Its methods never panic.
+/// One thread's use of our table, a handle at a time. Managed code calls it too, so it never panics.
 pub struct TableClient<'a> {
     local: Local<'a, u32>,
     targets: &'a [Root<'a, u32>],

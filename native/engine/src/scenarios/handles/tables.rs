@@ -15,14 +15,6 @@ pub trait HandleTable: Sync {
     /// Gives handle i the kind i mod 4, and a new boxed i to which nothing else refers.
     fn alloc_fresh(&self, first: u32, handles: &mut [u64]) -> Result<(), Stop>;
 
-    /// Points handle i at target i, which already exists. With no `kind`, it gets i mod 4.
-    fn alloc_existing(
-        &self,
-        kind: Option<Kind>,
-        first: u32,
-        handles: &mut [u64],
-    ) -> Result<(), Stop>;
-
     /// Reads every handle, taking handle i to be of the kind i mod 4.
     fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop>;
 
@@ -34,6 +26,14 @@ pub trait HandleTable: Sync {
 pub trait ManagedHandles: HandleTable {
     /// Makes targets `0..count`, in place of any earlier ones.
     fn make_targets(&self, count: u32) -> Result<(), Stop>;
+
+    /// Points handle i at target i, which already exists. With no `kind`, it gets i mod 4.
+    fn alloc_existing(
+        &self,
+        kind: Option<Kind>,
+        first: u32,
+        handles: &mut [u64],
+    ) -> Result<(), Stop>;
 
     /// Makes these targets keys of a `ConditionalWeakTable`, which holds a dependent handle for each.
     fn add_dependents(&self, targets: Range<u32>) -> Result<(), Stop>;
@@ -83,12 +83,12 @@ impl<'a> HandleList<'a> {
 
     pub(super) fn alloc_existing(
         &mut self,
+        managed: &dyn ManagedHandles,
         kind: Option<Kind>,
         numbers: Range<usize>,
     ) -> Result<(), Stop> {
-        let table = self.table;
         self.in_batches(numbers, |first, batch| {
-            table.alloc_existing(kind, first, batch)
+            managed.alloc_existing(kind, first, batch)
         })
     }
 
@@ -147,4 +147,16 @@ pub(super) fn with_targets(
 ) -> Result<(), Stop> {
     let outcome = managed.make_targets(count as u32).and_then(|()| body());
     outcome.and(managed.drop_targets())
+}
+
+/// Makes the calls that may meet a full heap. A callback's first call allocates, and would then
+/// end the process.
+pub(super) fn prime(managed: &dyn ManagedHandles) -> Result<(), Stop> {
+    with_targets(managed, 0, || {
+        managed.alloc_fresh(0, &mut [])?;
+        managed.alloc_existing(None, 0, &mut [])?;
+        managed.census(0, &[])?;
+        managed.free(1, &mut [])?;
+        managed.add_dependents(0..0)
+    })
 }

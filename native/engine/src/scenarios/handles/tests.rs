@@ -29,6 +29,8 @@ struct Map {
     targets: AtomicU32,
 }
 
+/// These do no work, so cancelling does not cut them short.
+const PRIMING_CALLS: u64 = 5;
 const TO_EXISTING: u64 = u64::MAX;
 
 impl Model for Map {
@@ -71,16 +73,6 @@ impl HandleTable for FakeRuntime<Map> {
         self.enter()
     }
 
-    fn alloc_existing(&self, _: Option<Kind>, first: u32, handles: &mut [u64]) -> Result<(), Stop> {
-        assert!(first + handles.len() as u32 <= self.model.targets.load(SeqCst));
-        let handles = &mut handles[usize::from(self.model.fault == Some(Fault::LosesAHandle))..];
-        handles.fill(TO_EXISTING);
-        self.model
-            .to_existing
-            .fetch_add(handles.len() as u64, SeqCst);
-        self.enter()
-    }
-
     fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop> {
         let entries = self.model.entries.lock().unwrap();
         let found: Vec<_> = (first..)
@@ -120,6 +112,17 @@ impl HandleTable for FakeRuntime<Map> {
 }
 
 impl ManagedHandles for FakeRuntime<Map> {
+    fn alloc_existing(&self, _: Option<Kind>, first: u32, handles: &mut [u64]) -> Result<(), Stop> {
+        assert!(first + handles.len() as u32 <= self.model.targets.load(SeqCst));
+        let lost = usize::from(self.model.fault == Some(Fault::LosesAHandle));
+        let handles = handles.get_mut(lost..).unwrap_or_default();
+        handles.fill(TO_EXISTING);
+        self.model
+            .to_existing
+            .fetch_add(handles.len() as u64, SeqCst);
+        self.enter()
+    }
+
     fn make_targets(&self, count: u32) -> Result<(), Stop> {
         self.model.targets.store(count, SeqCst);
         self.enter()
@@ -265,9 +268,17 @@ fn without_events_pauses_are_absent_with_a_reason() {
 
 #[test]
 fn every_part_stops_cleanly_at_any_call() {
-    assert_stops_anywhere(Map::default, "handles part=stress handles=20 loops=1", 1);
-    assert_stops_anywhere(Map::default, "handles part=pauses live-handles=100", 1);
-    let threads = crate::cpu_count().max(2).into();
+    assert_stops_anywhere(
+        Map::default,
+        "handles part=stress handles=20 loops=1",
+        PRIMING_CALLS,
+    );
+    assert_stops_anywhere(
+        Map::default,
+        "handles part=pauses live-handles=100",
+        PRIMING_CALLS,
+    );
+    let threads = PRIMING_CALLS.max(crate::cpu_count().into());
     assert_stops_anywhere(
         Map::default,
         "handles part=throughput operations=10000 samples=1",

@@ -7,7 +7,7 @@ use gctest_record::Record;
 
 use super::rust_table::RustTable;
 use super::tables::{HandleList, with_targets};
-use super::{Bench, HandleTable, Part};
+use super::{Bench, Part, TableClient};
 use crate::scenarios::findings::Findings;
 use crate::scenarios::team::Team;
 use crate::{Stop, cpu_count};
@@ -67,35 +67,59 @@ impl Throughput {
                 ns_per_op,
             );
         };
-        add("gchandle", team.run(|_| self.cycle(bench, bench.managed))?);
-        add("table", team.run(|_| self.cycle(bench, ours))?);
+        add("gchandle", team.run(|_| self.cycle_gchandles(bench))?);
+        add(
+            "table",
+            team.run(|_| self.cycle_ours(bench, ours, cycle_from_rust))?,
+        );
         if threads == 1 {
             add(
                 "table_from_csharp",
-                team.run(|_| self.cycle_from_managed(bench, ours))?,
+                team.run(|_| {
+                    self.cycle_ours(bench, ours, |table, handles| {
+                        bench.managed.cycle_through(table, handles)
+                    })
+                })?,
             );
         }
         bench.advance()
     }
 
-    fn cycle(&self, bench: Bench, table: &dyn HandleTable) -> Result<(), Stop> {
-        let mut list = HandleList::new(table, bench.control, IN_FLIGHT);
+    fn cycle_gchandles(&self, bench: Bench) -> Result<(), Stop> {
+        let mut list = HandleList::new(bench.managed, bench.control, IN_FLIGHT);
         (0..self.operations / IN_FLIGHT).try_for_each(|_| {
-            list.alloc_existing(None, 0..IN_FLIGHT as usize)?;
-            match list.free(1)? {
-                IN_FLIGHT => Ok(()),
-                freed => Err(Stop::Failed(format!(
-                    "expected to free {IN_FLIGHT} handles, but found {freed}"
-                ))),
-            }
+            list.alloc_existing(bench.managed, None, 0..IN_FLIGHT as usize)?;
+            expect_all_freed(list.free(1)?)
         })
     }
 
-    fn cycle_from_managed(&self, bench: Bench, ours: &RustTable) -> Result<(), Stop> {
+    fn cycle_ours(
+        &self,
+        bench: Bench,
+        ours: &RustTable,
+        cycle: impl Fn(&mut TableClient, &mut [u64]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
         let (mut client, mut handles) = (ours.client(), vec![0; IN_FLIGHT as usize]);
         (0..self.operations / IN_FLIGHT).try_for_each(|_| {
             bench.control.proceed()?;
-            bench.managed.cycle_through(&mut client, &mut handles)
+            cycle(&mut client, &mut handles)
         })
+    }
+}
+
+fn cycle_from_rust(table: &mut TableClient, handles: &mut [u64]) -> Result<(), Stop> {
+    for (number, handle) in (0..).zip(handles.iter_mut()) {
+        *handle = table.alloc(number);
+    }
+    let freed = handles.iter().filter(|&&handle| table.free(handle));
+    expect_all_freed(freed.count() as u64)
+}
+
+fn expect_all_freed(freed: u64) -> Result<(), Stop> {
+    match freed {
+        IN_FLIGHT => Ok(()),
+        _ => Err(Stop::Failed(format!(
+            "expected to free {IN_FLIGHT} handles, but found {freed}"
+        ))),
     }
 }

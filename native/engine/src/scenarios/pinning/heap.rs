@@ -54,3 +54,15 @@ pub unsafe trait PinningHeap: Sync {
     /// is how many a handle was left on.
     fn arrays_alive(&self) -> Result<u32, Stop>;
 }
+
+/// Makes every call once. A callback's first call allocates, which on a full heap ends the process.
+pub(super) fn prime(heap: &dyn PinningHeap) -> Result<(), Stop> {
+    let used = heap.fill(2).and_then(|()| {
+        heap.add_array(0, 1, Pin::None)?;
+        heap.locate(0)?;
+        heap.replace(&[])?;
+        heap.watch_arrays()
+    });
+    used.and(heap.release())?;
+    heap.arrays_alive().map(drop)
+}

@@ -116,6 +116,7 @@ fn run(run: &mut Run) -> Result<(), Stop> {
     let replacements = run.option(&REPLACEMENTS);
     control.expect_steps(series.len() as u64 * runs);
 
+    heap::prime(heap)?;
     let outcome = run.measure(|phase, record| {
         let churn = Churn {
             runtime,

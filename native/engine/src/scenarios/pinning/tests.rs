@@ -102,6 +102,9 @@ unsafe impl PinningHeap for FakeRuntime<MovingHeap> {
     }
 
     fn replace(&self, slots: &[u32]) -> Result<(), Stop> {
+        if slots.is_empty() {
+            return Ok(());
+        }
         let mut state = self.model.state();
         assert!(slots.iter().all(|slot| !state.arrays.contains_key(slot)));
         let pin = state.arrays.values().next().unwrap().0;
@@ -276,7 +279,7 @@ fn a_missing_pinned_heap_is_left_out_unless_it_was_asked_for() {
 
 #[test]
 fn it_stops_cleanly_at_any_call() {
-    assert_stops_anywhere(MovingHeap::default, SMALL, 2);
+    assert_stops_anywhere(MovingHeap::default, SMALL, 4);
 }
 
 #[test]

@@ -68,21 +68,6 @@ impl HandleTable for HandleCallbacks {
         called(self.alloc_fresh.call_if_some(first, handles, count))
     }
 
-    fn alloc_existing(
-        &self,
-        kind: Option<Kind>,
-        first: u32,
-        handles: &mut [u64],
-    ) -> Result<(), Stop> {
-        let (handles, count) = parts(handles);
-        called(self.alloc_existing.call_if_some(
-            kind.map_or(-1, |kind| kind as i32),
-            first,
-            handles,
-            count,
-        ))
-    }
-
     fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop> {
         let (handles, count) = (handles.as_ptr().cast(), handles.len() as u32);
         let census =
@@ -105,6 +90,21 @@ impl HandleTable for HandleCallbacks {
 }
 
 impl ManagedHandles for HandleCallbacks {
+    fn alloc_existing(
+        &self,
+        kind: Option<Kind>,
+        first: u32,
+        handles: &mut [u64],
+    ) -> Result<(), Stop> {
+        let (handles, count) = parts(handles);
+        called(self.alloc_existing.call_if_some(
+            kind.map_or(-1, |kind| kind as i32),
+            first,
+            handles,
+            count,
+        ))
+    }
+
     fn make_targets(&self, count: u32) -> Result<(), Stop> {
         called(self.make_targets.call_if_some(count))
     }
