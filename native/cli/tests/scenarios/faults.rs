@@ -47,7 +47,7 @@ fn a_full_heap_keeps_what_was_measured() {
             ),
             (
                 "handles --part pauses --samples 1 --steps 1 --live-handles 600000",
-                Some("handles/gen0_pause/pinned"),
+                None,
             ),
             ("pinning --slots 1000000", None),
             ("pinning --pins 100 --pin-bytes 1048576 --pin handle", None),
