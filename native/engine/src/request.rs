@@ -59,13 +59,21 @@ impl Request {
                 other.uses_profile
             }));
         }
+        let options = options(scenario, choices)?;
+        let worded = scenario
+            .options
+            .iter()
+            .filter(|spec| !spec.words.is_empty());
         let workload = Workload {
+            option_words: worded
+                .map(|spec| (spec.name.into(), spec.spell(options[spec.name])))
+                .collect(),
             heap: choices.heap,
             profile: scenario
                 .uses_profile
                 .then(|| profile(choices))
                 .transpose()?,
-            options: options(scenario, choices)?,
+            options,
             quick: choices.quick,
         };
         Ok(Self {

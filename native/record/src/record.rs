@@ -111,7 +111,17 @@ pub struct Workload {
     pub profile: Option<Profile>,
     /// Every option of the scenario, with the value used.
     pub options: BTreeMap<String, u64>,
+    /// For each option that is typed as a word, the word that its value stands for.
+    pub option_words: BTreeMap<String, String>,
     pub quick: bool,
+}
+
+impl Workload {
+    /// An option's value as a user would type it.
+    pub fn spell(&self, option: &str) -> Option<String> {
+        let word = self.option_words.get(option).cloned();
+        word.or_else(|| self.options.get(option).map(u64::to_string))
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
