@@ -28,12 +28,7 @@ fn request_difference(a: &Workload, b: &Workload) -> Option<String> {
         }
     };
     let option = |name: &String| {
-        let value = |workload: &Workload| {
-            workload
-                .options
-                .get(name)
-                .map_or("unset".into(), u64::to_string)
-        };
+        let value = |workload: &Workload| workload.spell(name).unwrap_or("unset".into());
         unequal(name, value(a), value(b))
     };
     unequal("heap", heap(a), heap(b))

@@ -18,15 +18,11 @@ pub(crate) fn workload(record: &Record) -> String {
             parts.push(counted(profile.iterations as usize, "iteration"));
         }
     }
-    // An option at 0 is off, or leaves the choice to the scenario.
-    parts.extend(
-        record
-            .workload
-            .options
-            .iter()
-            .filter(|(_, value)| **value > 0)
-            .map(|(name, value)| format!("{name} {value}")),
-    );
+    for name in record.workload.options.keys() {
+        // An option at 0 is off, or leaves the choice to the scenario.
+        let value = record.workload.spell(name).filter(|value| value != "0");
+        parts.extend(value.map(|value| format!("{name} {value}")));
+    }
     parts.extend(record.workload.quick.then(|| "quick".into()));
     parts.extend(is_native(record).then(|| "native heap (reference)".into()));
     if parts.is_empty() {

@@ -10,5 +10,5 @@ mod table;
 mod value;
 
 pub use read_back::read_back;
-pub use setting::{Setting, SettingError, check_distinct};
+pub use setting::{Setting, SettingError, check_together};
 pub use table::help;

@@ -93,7 +93,7 @@ impl Setting {
 }
 
 /// Refuses a setting given twice, and a set with which the runtime would not start.
-pub fn check_distinct(settings: &[Setting]) -> Result<(), SettingError> {
+pub fn check_together(settings: &[Setting]) -> Result<(), SettingError> {
     let mut seen = std::collections::BTreeSet::new();
     if let Some(repeated) = settings
         .iter()

@@ -47,7 +47,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         let requests = self.workload.requests()?;
-        gctest_settings::check_distinct(&self.gc).map_err(Failure::bad_input)?;
+        gctest_settings::check_together(&self.gc).map_err(Failure::bad_input)?;
         if requests[0].workload.heap == Heap::Native
             && (!self.gc.is_empty() || self.dotnet.is_some())
         {

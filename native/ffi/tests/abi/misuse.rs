@@ -45,10 +45,8 @@ fn report_event(runtime: u64, fields: Option<&[u64; 1]>) -> Status {
 fn last_error(capacity: usize) -> String {
     let mut buffer = vec![0xAA; capacity];
     // SAFETY: the buffer has `capacity` bytes.
-    assert_eq!(
-        unsafe { gctest_last_error(buffer.as_mut_ptr(), capacity as u32) },
-        Status::Ok
-    );
+    let status = unsafe { gctest_last_error(buffer.as_mut_ptr(), capacity as u32) };
+    assert_eq!(status, Status::Ok);
     CStr::from_bytes_until_nul(&buffer)
         .unwrap()
         .to_str()

@@ -1,4 +1,4 @@
-use gctest_settings::{Setting, check_distinct};
+use gctest_settings::{Setting, check_together};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -85,10 +85,10 @@ fn mistakes_are_named_with_what_would_be_right() {
         let error = text.parse::<Setting>().unwrap_err().to_string();
         assert!(error.contains(advice), "{text}: {error}");
     }
-    assert!(check_distinct(&[setting("server=on"), setting("gen0size=1MiB")]).is_ok());
-    assert!(check_distinct(&[setting("server=on"), setting("gcServer=off")]).is_err());
+    assert!(check_together(&[setting("server=on"), setting("gen0size=1MiB")]).is_ok());
+    assert!(check_together(&[setting("server=on"), setting("gcServer=off")]).is_err());
     let limits = ["soh", "loh", "poh"].map(|part| setting(&format!("heaphardlimit{part}=64MiB")));
-    assert!(check_distinct(&limits).is_ok() && check_distinct(&limits[..2]).is_err());
+    assert!(check_together(&limits).is_ok() && check_together(&limits[..2]).is_err());
 }
 
 proptest! {

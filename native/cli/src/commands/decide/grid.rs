@@ -197,7 +197,7 @@ pub fn cell(
             "name one scenario; `all` is for `gctest run`",
         ));
     };
-    gctest_settings::check_distinct(&settings).map_err(Failure::bad_input)?;
+    gctest_settings::check_together(&settings).map_err(Failure::bad_input)?;
     let dotnet = match request.workload.heap {
         Heap::Managed => {
             Some(std::path::absolute(dotnet::find(program)?).map_err(Failure::failed)?)
