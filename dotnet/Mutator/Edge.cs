@@ -43,6 +43,10 @@ internal static class Edge
         }
     }
 
+    /// <summary>An array that Rust lends for the length of one callback.</summary>
+    public static unsafe Span<T> SpanOf<T>(IntPtr first, uint count)
+        where T : unmanaged => new((void*)first, (int)count);
+
     private static Status Report(Exception error)
     {
         try

@@ -8,7 +8,7 @@ conda_program() {
 # install_dotnet sdk|runtime VERSION: gives .tools/dotnet-VERSION/lib/dotnet/dotnet.
 install_dotnet() {
     local kind=$1 version=$2 prefix="$PWD/.tools/dotnet-$2" conda
-    [[ -x $prefix/lib/dotnet/dotnet ]] && return
+    [[ -x $prefix/lib/dotnet/dotnet && ($kind == runtime || -d $prefix/lib/dotnet/sdk) ]] && return
     echo "Installing the .NET $version $kind into $prefix" >&2
     mkdir -p .tools
     if ! {

@@ -21,17 +21,17 @@ internal static unsafe class ScenarioCalls
     {
         alloc_fresh = (first, handles, count) => Edge.Guard(
             (first, handles, count),
-            static call => GcHandles.AllocFresh((int)call.first, SpanOf<ulong>(call.handles, call.count))),
+            static call => GcHandles.AllocFresh((int)call.first, Edge.SpanOf<ulong>(call.handles, call.count))),
         alloc_existing = (kind, first, handles, count) => Edge.Guard(
             (kind, first, handles, count),
-            static call => GcHandles.AllocExisting(call.kind, (int)call.first, SpanOf<ulong>(call.handles, call.count))),
+            static call => GcHandles.AllocExisting(call.kind, (int)call.first, Edge.SpanOf<ulong>(call.handles, call.count))),
         take_census = (uint first, IntPtr handles, uint count, out HandleCensus census) => Edge.Guard(
             (first, handles, count),
-            static call => GcHandles.TakeCensus((int)call.first, SpanOf<ulong>(call.handles, call.count)),
+            static call => GcHandles.TakeCensus((int)call.first, Edge.SpanOf<ulong>(call.handles, call.count)),
             out census),
         free_handles = (uint stride, IntPtr handles, uint count, out uint freed) => Edge.Guard(
             (stride, handles, count),
-            static call => GcHandles.Free((int)call.stride, SpanOf<ulong>(call.handles, call.count)),
+            static call => GcHandles.Free((int)call.stride, Edge.SpanOf<ulong>(call.handles, call.count)),
             out freed),
         make_targets = count => Edge.Guard((int)count, static count => HandleTargets.Make(count)),
         add_dependents = (first, end) =>
@@ -39,7 +39,7 @@ internal static unsafe class ScenarioCalls
         drop_targets = () => Edge.Guard(0, static _ => HandleTargets.Drop()),
         cycle_through = (table, handles, count) => Edge.Guard(
             (table, handles, count),
-            static call => NativeTable.Cycle(call.table, SpanOf<ulong>(call.handles, call.count))),
+            static call => NativeTable.Cycle(call.table, Edge.SpanOf<ulong>(call.handles, call.count))),
     };
 
     private static PinningCallbacks ForPinning() => new()
@@ -51,14 +51,11 @@ internal static unsafe class ScenarioCalls
             static call => PinningSlots.Current.AddArray((int)call.slot, (int)call.words, call.pin),
             out address),
         replace_items = (slots, count) =>
-            Edge.Guard((slots, count), static call => PinningSlots.Current.Replace(SpanOf<int>(call.slots, call.count))),
+            Edge.Guard((slots, count), static call => PinningSlots.Current.Replace(Edge.SpanOf<int>(call.slots, call.count))),
         locate_array = (uint slot, out ulong address) =>
             Edge.Guard((int)slot, static slot => PinningSlots.Current.Locate(slot), out address),
         release_slots = () => Edge.Guard(0, static _ => PinningSlots.Current.Release()),
         watch_arrays = () => Edge.Guard(0, static _ => PinningSlots.Current.WatchArrays()),
         count_arrays_alive = (out uint alive) => Edge.Guard(0, static _ => PinningSlots.Current.CountArraysAlive(), out alive),
     };
-
-    private static Span<T> SpanOf<T>(IntPtr first, uint count)
-        where T : unmanaged => new((void*)first, (int)count);
 }

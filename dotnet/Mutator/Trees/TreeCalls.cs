@@ -7,7 +7,7 @@ using GcTest.Probes;
 namespace GcTest.Trees;
 
 /// <summary>The tree workload's callbacks. A mutator crosses the ABI as a GCHandle.</summary>
-internal static unsafe class TreeCalls
+internal static class TreeCalls
 {
     private const int ComputeSteps = 10_000;
 
@@ -22,9 +22,9 @@ internal static unsafe class TreeCalls
         plant = (mutator, trees) => Edge.Guard((mutator, trees), static call => Of(call.mutator).Plant((int)call.trees)),
         grow = (mutator, nodes, nodeCount, shares, shareCount) => Edge.Guard(
             (mutator, nodes, nodeCount, shares, shareCount),
-            static call => Of(call.mutator).Grow(SpanOf<PlacedNode>(call.nodes, call.nodeCount), SpanOf<TreeShare>(call.shares, call.shareCount))),
+            static call => Of(call.mutator).Grow(Edge.SpanOf<PlacedNode>(call.nodes, call.nodeCount), Edge.SpanOf<TreeShare>(call.shares, call.shareCount))),
         settle = (mutator, slots, count) =>
-            Edge.Guard((mutator, slots, count), static call => Of(call.mutator).Settle(SpanOf<uint>(call.slots, call.count))),
+            Edge.Guard((mutator, slots, count), static call => Of(call.mutator).Settle(Edge.SpanOf<uint>(call.slots, call.count))),
         allocate_arrays = (mutator, kind, first, end, marked) => Edge.Guard(
             (mutator, kind, first, end, marked),
             static call => Of(call.mutator).AllocateArrays((int)call.kind, (int)call.first, (int)call.end, call.marked != 0)),
@@ -33,7 +33,7 @@ internal static unsafe class TreeCalls
         count_intact = (ulong mutator, uint first, uint end, out uint intact) =>
             Edge.Guard((mutator, first, end), static call => (uint)Of(call.mutator).CountIntact((int)call.first, (int)call.end), out intact),
         take_tally = (mutator, counts, count) =>
-            Edge.Guard((mutator, counts, count), static call => Of(call.mutator).TakeTally(SpanOf<ulong>(call.counts, call.count))),
+            Edge.Guard((mutator, counts, count), static call => Of(call.mutator).TakeTally(Edge.SpanOf<ulong>(call.counts, call.count))),
     };
 
     private static ulong Create(int trees, int slots, int arrayBytes) =>
@@ -42,9 +42,6 @@ internal static unsafe class TreeCalls
     private static GCHandle HandleOf(ulong mutator) => GCHandle.FromIntPtr((nint)(nuint)mutator);
 
     private static TreeMutator Of(ulong mutator) => (TreeMutator)HandleOf(mutator).Target;
-
-    private static Span<T> SpanOf<T>(IntPtr first, uint count)
-        where T : unmanaged => new((void*)first, (int)count);
 
     private static ulong MeasureLive()
     {

@@ -25,14 +25,13 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf, Failure> {
 
 /// Each `dotnet` program on this machine, in order of preference. One may appear twice.
 pub fn installed() -> impl Iterator<Item = PathBuf> {
-    // `scripts/run` installs this one, two folders above target/release.
+    // `scripts/run` installs this one in the checkout that holds target/release/gctest.
     let own = env::current_exe().ok().and_then(|gctest| {
-        Some(
-            gctest
-                .ancestors()
-                .nth(3)?
-                .join(".tools/dotnet-8/lib/dotnet"),
-        )
+        let target = gctest
+            .ancestors()
+            .nth(2)
+            .filter(|folder| folder.ends_with("target"))?;
+        Some(target.with_file_name(".tools/dotnet-8/lib/dotnet"))
     });
     let candidates = [
         env::var_os("DOTNET_ROOT").map(|root| Path::new(&root).join("dotnet")),
