@@ -19,10 +19,10 @@ namespace GcTest.Interop
         }
 
         /// Raised whenever an export is added, so that bindings can refuse an older library.
-        public const uint GCTEST_ABI_VERSION = (uint) 1;
+        public const uint ABI_VERSION = (uint) 1;
 
 
-        /// The library's `GCTEST_ABI_VERSION`.
+        /// The library's `ABI_VERSION`.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_abi_version")]
         public static extern uint gctest_abi_version();
 

@@ -29,10 +29,10 @@ public static class Library
         setResolver.Invoke(null, [typeof(Native).Assembly, resolver]);
 
         uint version = Native.gctest_abi_version();
-        if (version < Native.GCTEST_ABI_VERSION)
+        if (version < Native.ABI_VERSION)
         {
             throw new InvalidOperationException(
-                $"{path} has ABI version {version}, but {Native.GCTEST_ABI_VERSION} or later is needed");
+                $"{path} has ABI version {version}, but {Native.ABI_VERSION} or later is needed");
         }
     }
 

@@ -13,7 +13,7 @@ extern "C" {
 
 
 /// Raised whenever an export is added, so that bindings can refuse an older library.
-const uint32_t GCTEST_GCTEST_ABI_VERSION = 1;
+static const uint32_t GCTEST_ABI_VERSION = 1;
 
 /// What `gctest_app_event` passes on.
 typedef enum gctest_appevent
@@ -265,7 +265,7 @@ typedef struct gctest_scenariocallbacks
     } gctest_scenariocallbacks;
 
 
-/// The library's `GCTEST_ABI_VERSION`.
+/// The library's `ABI_VERSION`.
 uint32_t gctest_abi_version();
 
 /// Copies the text of this thread's latest error as a UTF-8 C string, cut to `capacity` bytes.

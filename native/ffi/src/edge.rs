@@ -17,7 +17,7 @@ thread_local! {
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
     exports
-        .register(constant!(GCTEST_ABI_VERSION))
+        .register(constant!(ABI_VERSION))
         .register(function!(gctest_abi_version))
         .register(function!(gctest_last_error))
         .register(function!(gctest_set_error))
@@ -25,7 +25,7 @@ pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
 
 /// Raised whenever an export is added, so that bindings can refuse an older library.
 #[ffi_constant]
-pub const GCTEST_ABI_VERSION: u32 = 1;
+pub const ABI_VERSION: u32 = 1;
 
 /// The result of every export and callback.
 #[ffi_type]
@@ -112,11 +112,11 @@ pub(crate) fn text<'a>(pointer: &'a AsciiPointer, name: &str) -> Result<&'a str,
         .map_err(|_| Refusal(Status::InvalidUtf8, format!("{name} is not UTF-8")))
 }
 
-/// The library's `GCTEST_ABI_VERSION`.
+/// The library's `ABI_VERSION`.
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn gctest_abi_version() -> u32 {
-    GCTEST_ABI_VERSION
+    ABI_VERSION
 }
 
 /// Copies the text of this thread's latest error as a UTF-8 C string, cut to `capacity` bytes.
