@@ -1,8 +1,7 @@
 //! The options that say what work to do, shared by every command that runs or plans it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
+
 use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
@@ -30,24 +29,17 @@ pub struct ProfileArgs {
 }
 
 impl ProfileArgs {
-    /// The profile file's bytes, or one byte more than the limit allows.
+    /// The profile file's bytes, not yet checked.
     pub fn read(&self) -> Result<Vec<u8>, Failure> {
         let Some(path) = &self.profile else {
             return Ok(BUILT_IN_PROFILES.into());
         };
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| {
-                file.take(limits::FILE_BYTES as u64 + 1)
-                    .read_to_end(&mut bytes)
-            })
-            .map_err(|error| {
-                Failure::bad_input(format!(
-                    "cannot read the profile file {}: {error}",
-                    path.display()
-                ))
-            })?;
-        Ok(bytes)
+        gctest_files::read(path, limits::FILE_MIB).map_err(|error| {
+            Failure::bad_input(format!(
+                "cannot read the profile file {}: {error}",
+                path.display()
+            ))
+        })
     }
 
     /// The chosen profile, before `--threads` and `--iterations`.

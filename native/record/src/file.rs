@@ -1,8 +1,6 @@
 //! Records as files.
 
-use std::fs::{File, Permissions};
-use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -12,15 +10,14 @@ use crate::Record;
 /// The format that this version writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 /// Room for over a million collections.
-pub const MAX_FILE_BYTES: u64 = 512 << 20;
+const MAX_FILE_MIB: u64 = 512;
 
 /// Why a file gave no record. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error("cannot be read: {0}")]
     Io(#[from] io::Error),
-    #[error("is larger than {} MiB, the limit for a record", MAX_FILE_BYTES >> 20)]
-    TooLarge,
+
     #[error("is not a gctest record: {0}")]
     NotARecord(String),
     #[error(
@@ -44,26 +41,12 @@ struct Version {
 impl Record {
     /// Reads a file that holds one record, or an array of them as `run --json` prints.
     pub fn load(path: &Path) -> Result<Vec<Self>, LoadError> {
-        let file = File::open(path)?;
-        if file.metadata()?.len() > MAX_FILE_BYTES {
-            return Err(LoadError::TooLarge);
-        }
-        let mut bytes = Vec::new();
-        // A pipe or a device has no length to check beforehand.
-        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-            return Err(LoadError::TooLarge);
-        }
-        Self::parse(&bytes)
+        Self::parse(&gctest_files::read(path, MAX_FILE_MIB)?)
     }
 
     /// As [`Record::load`], from UTF-8, or UTF-16 with a byte order mark. Gives at least one record.
     pub fn parse(bytes: &[u8]) -> Result<Vec<Self>, LoadError> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        if malformed {
-            return Err(LoadError::NotARecord(
-                "the text is not UTF-8; save it as UTF-8".into(),
-            ));
-        }
+        let text = gctest_files::text(bytes)?;
         // The version comes first, since a newer format may not fit our types.
         match one_or_many::<Version>(&text)?
             .iter()
@@ -78,20 +61,12 @@ impl Record {
     }
 
     /// Writes `<id>.json` in `folder` atomically, replacing this launch's checkpoint.
-    ///
-    /// A rename replaces a link and never follows it, so this is safe in a shared folder.
     pub fn save_in(&self, folder: &Path) -> io::Result<PathBuf> {
         let path = self.path_in(folder)?;
-        let mut draft = tempfile::Builder::new()
-            .prefix(".gctest-")
-            .suffix(".part")
-            .permissions(Permissions::from_mode(0o644))
-            .tempfile_in(folder)?;
-        let mut writer = BufWriter::new(draft.as_file_mut());
-        serde_json::to_writer(&mut writer, self)?;
-        writer.write_all(b"\n")?;
-        writer.into_inner()?;
-        draft.persist(&path)?;
+        gctest_files::replace(&path, |file| {
+            serde_json::to_writer(&mut *file, self)?;
+            file.write_all(b"\n")
+        })?;
         Ok(path)
     }
 

@@ -12,7 +12,7 @@ mod results;
 
 pub use audit::{Audit, Finding};
 pub use environment::{Environment, GcSetting, RuntimeInfo, SettingOrigin, SettingVerdict};
-pub use file::{FORMAT, LoadError, MAX_FILE_BYTES};
+pub use file::{FORMAT, LoadError};
 pub use gc::{Collection, EventSource, Gc, Pause};
 pub use gctest_workload::{Counts, ObjectSizes, Profile};
 pub use record::{Heap, Record, Status, SystemEvent, SystemEventKind, Workload};

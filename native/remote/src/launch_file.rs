@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ pub const LAUNCH_FOLDER: &str = "/home/owner/share/tmp/sdk_tools";
 /// Replaces [`LAUNCH_FOLDER`] when the app runs on a desktop.
 const FOLDER_VARIABLE: &str = "GCTEST_LAUNCH_FOLDER";
 
-const MAX_BYTES: u64 = 16 << 20;
+const MAX_MIB: u64 = 16;
 
 /// What the computer asks of one start of the app.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
@@ -48,8 +48,7 @@ pub struct RunOrder {
 pub enum LaunchFileError {
     #[error("cannot read the launch file: {0}")]
     Unreadable(#[from] io::Error),
-    #[error("the launch file is larger than {} MiB", MAX_BYTES >> 20)]
-    TooLarge,
+
     #[error("the launch file is damaged, or from another version of gctest: {0}")]
     Malformed(#[from] serde_json::Error),
 }
@@ -73,19 +72,21 @@ impl LaunchFile {
     /// means a start from the app grid.
     pub fn take(folder: &Path) -> Result<Option<Self>, LaunchFileError> {
         let path = folder.join(Self::file_name());
-        // Also closed to apps on a device whose developer mode is off.
-        let Ok(file) = File::open(&path) else {
-            return Ok(None);
-        };
+        let text = gctest_files::read_text(&path, MAX_MIB);
         // Firmware may forbid this, so the computer also empties the file once the app has started.
         let _ = fs::remove_file(&path);
-        let mut bytes = Vec::new();
-        match file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 {
-            0 => Ok(None),
-            1..=MAX_BYTES => Ok(Some(serde_json::from_str(
-                &encoding_rs::UTF_8.decode(&bytes).0,
-            )?)),
-            _ => Err(LaunchFileError::TooLarge),
+        match text {
+            Ok(text) if text.is_empty() => Ok(None),
+            // The folder is closed to apps on a device whose developer mode is off.
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::PermissionDenied
+                ) =>
+            {
+                Ok(None)
+            }
+            text => Ok(Some(serde_json::from_str(&text?)?)),
         }
     }
 }

@@ -94,17 +94,16 @@ impl Shared {
     }
 
     fn record_names(&self) -> io::Result<Vec<String>> {
-        let entries = match fs::read_dir(&self.records_folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries?,
+        let paths = match gctest_files::json_files(&self.records_folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            paths => paths?,
         };
-        let mut names: Vec<_> = entries
-            .flatten()
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .filter(|name| name.ends_with(".json"))
-            .collect();
-        names.sort();
-        Ok(names)
+        // A link could lead out of the folder.
+        let files = paths
+            .iter()
+            .filter(|path| path.is_file() && !path.is_symlink());
+        Ok(files
+            .filter_map(|path| Some(path.file_name()?.to_str()?.into()))
+            .collect())
     }
 }

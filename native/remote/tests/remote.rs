@@ -63,7 +63,7 @@ fn a_bad_launch_file_is_reported_once() {
     assert_eq!(take().unwrap(), None);
 
     let huge = LaunchFile::take(pushed(&vec![b' '; 17 << 20]).path());
-    assert!(matches!(huge, Err(LaunchFileError::TooLarge)));
+    assert!(huge.unwrap_err().to_string().contains("16 MiB"));
 }
 
 #[test]

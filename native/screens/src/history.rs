@@ -1,7 +1,7 @@
 //! Earlier records, each set against the run before it of the same work.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use gctest_record::{Record, Status, Workload};
 use gctest_report::{audit_verdict, outcome, units};
@@ -52,19 +52,14 @@ fn was_hidden(record: &Record) -> bool {
 
 /// The newest record comes first, and damaged files last.
 pub fn menu(folder: &Path, round: bool) -> Result<Menu, String> {
-    let mut paths: Vec<PathBuf> = match fs::read_dir(folder) {
+    let mut paths = match gctest_files::json_files(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         Err(error) => return Err(format!("{} cannot be read: {error}", folder.display())),
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Ok(paths) => paths,
     };
-    paths.retain(|path| path.is_file() && path.extension().is_some_and(|suffix| suffix == "json"));
+    paths.retain(|path| path.is_file());
     // A name has the local time to the second; the file's own time also orders runs within one.
-    paths.sort_by_cached_key(|path| {
-        (
-            path.metadata().and_then(|file| file.modified()).ok(),
-            path.clone(),
-        )
-    });
+    paths.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
 
     let (mut items, mut damaged, mut baselines) = (Vec::new(), Vec::new(), Vec::<Baseline>::new());
     for path in paths.split_off(paths.len().saturating_sub(MOST_LISTED)) {

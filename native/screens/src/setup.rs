@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gctest_engine::{Request, Runtime};
 use gctest_session::{Job, Launch};
-use gctest_workload::ProfileFile;
+use gctest_workload::{ProfileFile, limits};
 
 use crate::Display;
 
@@ -33,7 +33,7 @@ impl Setup {
     /// The error names the file, as the command's does.
     pub(crate) fn profiles(&self) -> Result<ProfileFile, String> {
         let name = self.profile_file.display();
-        let bytes = fs::read(&self.profile_file)
+        let bytes = gctest_files::read(&self.profile_file, limits::FILE_MIB)
             .map_err(|error| format!("{name}: cannot be read: {error}"))?;
         ProfileFile::parse(&bytes).map_err(|error| format!("{name}: {error}"))
     }

@@ -10,6 +10,7 @@ pub mod limits;
 mod nearest;
 mod plan;
 mod profile;
+mod profile_file;
 mod random;
 mod table;
 mod totals;
@@ -19,7 +20,8 @@ pub use error::ProfileError;
 pub use large_arrays::{ArrayKindPlan, LargeArrays};
 pub use nearest::nearest;
 pub use plan::Plan;
-pub use profile::{Profile, ProfileFile};
+pub use profile::Profile;
+pub use profile_file::ProfileFile;
 pub use table::{Entry, NodeTable};
 pub use totals::{Counts, ObjectSizes, PlanListing};
 

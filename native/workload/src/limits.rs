@@ -1,6 +1,6 @@
 //! The largest input accepted. docs/profiles.md lists these.
 
-pub const FILE_BYTES: usize = 4 << 20;
+pub const FILE_MIB: u64 = 4;
 pub const PROFILES_PER_FILE: usize = 256;
 pub const NAME_CHARS: usize = 200;
 pub const TOTAL_MIB: u32 = 65_536;

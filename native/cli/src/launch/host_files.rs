@@ -1,10 +1,11 @@
 //! The host's assemblies and the library. They travel inside this binary, and the runtime needs them as files.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use tempfile::{NamedTempFile, TempDir};
+use etcetera::BaseStrategy;
+use tempfile::TempDir;
 
 use crate::exit::Failure;
 
@@ -39,10 +40,7 @@ pub fn unpack() -> Result<Unpacked, Failure> {
 }
 
 fn cache_folder() -> Option<PathBuf> {
-    let named = env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .filter(|cache| cache.is_absolute());
-    let cache = named.or_else(|| Some(env::home_dir()?.join(".cache")))?;
+    let cache = etcetera::choose_base_strategy().ok()?.cache_dir();
     Some(cache.join("gctest").join(env!("GCTEST_HOST_HASH")))
 }
 
@@ -52,9 +50,7 @@ fn fill(folder: &Path) -> io::Result<()> {
     for (name, bytes) in FILES {
         let path = folder.join(name);
         if fs::read(&path).ok().as_deref() != Some(bytes) {
-            let mut draft = NamedTempFile::new_in(folder)?;
-            draft.write_all(bytes)?;
-            draft.persist(path)?;
+            gctest_files::replace(&path, |file| file.write_all(bytes))?;
         }
     }
     Ok(())

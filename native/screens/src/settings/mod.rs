@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 const FILE_NAME: &str = "settings.json";
 const SET_ASIDE_NAME: &str = "settings.json.damaged";
+/// Room for an edited copy of the largest profile file.
+const MAX_MIB: u64 = 16;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -155,22 +157,22 @@ impl Settings {
         }
     }
 
-    /// Atomic, since a device may lose power or kill the app at any moment.
     fn write(&self) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&serde_json::to_vec_pretty(&self.saved)?)?;
-        draft.as_file().sync_all()?;
-        draft.persist(self.folder.join(FILE_NAME))?;
-        Ok(())
+        gctest_files::replace(&self.folder.join(FILE_NAME), |file| {
+            serde_json::to_writer_pretty(&mut *file, &self.saved)?;
+            file.flush()?;
+            // A device may lose power at any moment.
+            file.get_ref().sync_all()
+        })
     }
 }
 
 fn read(path: &Path) -> Result<Saved, Box<dyn std::error::Error>> {
-    let bytes = match fs::read(path) {
+    let text = match gctest_files::read_text(path, MAX_MIB) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Saved::default()),
-        bytes => bytes?,
+        text => text?,
     };
-    let saved: Saved = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
+    let saved: Saved = serde_json::from_str(&text)?;
     saved.edited.values().try_for_each(Profile::validate)?;
     Ok(saved)
 }

@@ -1,4 +1,4 @@
-//! The app with no toolkit and no .NET. The tests in `native/ffi/tests/app` add both.
+//! The app with no toolkit and no .NET. The tests in `native/cli/tests/app` add both.
 
 mod history;
 mod layout;

@@ -5,7 +5,7 @@ mod throwaway;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use gctest_remote::APP_ID;
@@ -77,7 +77,7 @@ impl Package {
 
     fn check(files: Files) -> Result<Self, Cause> {
         let manifest = files.get(MANIFEST).ok_or(Cause::Lacks(MANIFEST))?;
-        let manifest: Manifest = quick_xml::de::from_str(&encoding_rs::UTF_8.decode(manifest).0)?;
+        let manifest: Manifest = quick_xml::de::from_str(&gctest_files::text(manifest)?)?;
         if manifest.package != APP_ID {
             return Err(Cause::OtherApp(manifest.package));
         }
@@ -133,17 +133,15 @@ impl Package {
 
     /// Writes the tpk whole or not at all, so `path` may be the file that it was read from.
     pub fn save(&self, path: &Path) -> io::Result<()> {
-        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, bytes) in &self.files {
-            zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o755))?;
-            zip.write_all(bytes)?;
-        }
-        let mut draft = tempfile::Builder::new()
-            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))
-            .tempfile_in(path.parent().unwrap_or(path))?;
-        draft.write_all(zip.finish()?.get_ref())?;
-        draft.persist(path)?;
-        Ok(())
+        gctest_files::replace(path, |file| {
+            let mut zip = ZipWriter::new(file);
+            for (name, bytes) in &self.files {
+                zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o755))?;
+                zip.write_all(bytes)?;
+            }
+            zip.finish()?;
+            Ok(())
+        })
     }
 }
 

@@ -1,11 +1,13 @@
 //! Tizen Studio's `profiles.xml`. Its passwords are enciphered or in a keyring, so only paths are read.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, io};
 
 use serde::Deserialize;
 
 use super::KeyFile;
+
+const MAX_MIB: u64 = 1;
 
 /// The key files that sign one package.
 #[derive(PartialEq, Debug)]
@@ -80,8 +82,7 @@ impl SecurityProfile {
     }
 
     fn read(path: &Path, name: Option<&str>) -> Result<Self, Cause> {
-        let xml: ProfilesXml =
-            quick_xml::de::from_str(&encoding_rs::UTF_8.decode(&fs::read(path)?).0)?;
+        let xml: ProfilesXml = quick_xml::de::from_str(&gctest_files::read_text(path, MAX_MIB)?)?;
         let name = name.unwrap_or(&xml.active).trim().to_owned();
         let Some(profile) = xml
             .profile

@@ -1,5 +1,4 @@
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
@@ -12,8 +11,8 @@ use rsa::signature::{SignatureEncoding, Signer as _};
 use rsa::{PrivateKey, PublicKey};
 use x509_parser::prelude::{Pem, X509Certificate, parse_x509_certificate};
 
-/// Far more than any key file; a larger file is cut here and then fails to parse.
-const MAX_BYTES: u64 = 1 << 20;
+/// Far more than any key file.
+const MAX_MIB: u64 = 1;
 
 /// Where a signer is stored.
 #[derive(Clone, PartialEq, Debug)]
@@ -60,7 +59,8 @@ impl KeyFile {
     /// Reads both the old encryption (3DES, RC2) and the new (AES).
     pub fn open(&self, password: &str) -> Result<Signer, SignerError> {
         let path = || self.p12.clone();
-        let archive = match Pkcs12Archive::from_pkcs12(&read(&self.p12)?, password) {
+        let bytes = gctest_files::read(&self.p12, MAX_MIB).map_err(unreadable(&self.p12))?;
+        let archive = match Pkcs12Archive::from_pkcs12(&bytes, password) {
             Ok(archive) => archive,
             Err(Pkcs12Error::MacError(_)) => return Err(SignerError::WrongPassword(path())),
             Err(error) => return Err(SignerError::NotPkcs12(path(), error)),
@@ -134,16 +134,13 @@ fn certifies(certificate: &Certificate, key: &PrivateKey) -> bool {
         .is_ok_and(|public| public == *key.as_public_key())
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, SignerError> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes))
-        .map_err(|error| SignerError::Unreadable(path.into(), error))?;
-    Ok(bytes)
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> SignerError {
+    |error| SignerError::Unreadable(path.into(), error)
 }
 
 fn read_pem(path: &Path) -> Result<Certificate, SignerError> {
-    Pem::iter_from_buffer(encoding_rs::UTF_8.decode(&read(path)?).0.as_bytes())
+    let text = gctest_files::read_text(path, MAX_MIB).map_err(unreadable(path))?;
+    Pem::iter_from_buffer(text.as_bytes())
         .next()
         .and_then(|pem| Certificate::from_der(&pem.ok()?.contents).ok())
         .ok_or_else(|| SignerError::NotPem(path.into()))

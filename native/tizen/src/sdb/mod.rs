@@ -7,7 +7,7 @@ mod install;
 mod listing;
 mod remote_app;
 
-use std::io::{self, Read, Seek};
+use std::io::{Read, Seek};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::thread;
@@ -59,13 +59,9 @@ impl Sdb {
             }
             thread::sleep(Duration::from_millis(10));
         }
-        Ok(text_of(&mut output)?)
+        let mut bytes = Vec::new();
+        output.rewind()?;
+        output.read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
-}
-
-fn text_of(file: &mut (impl Read + Seek)) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

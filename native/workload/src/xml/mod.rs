@@ -44,17 +44,11 @@ struct Element {
 
 /// Each profile, with its stated purpose.
 pub(crate) fn read(bytes: &[u8]) -> Result<Vec<(Profile, Option<String>)>, ProfileError> {
-    if bytes.len() > limits::FILE_BYTES {
-        let most = limits::FILE_BYTES >> 20;
-        return Err(ProfileError::File(format!(
-            "a profile file may be at most {most} MiB"
-        )));
+    if bytes.len() as u64 > limits::FILE_MIB << 20 {
+        let problem = format!("a profile file may be at most {} MiB", limits::FILE_MIB);
+        return Err(ProfileError::File(problem));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed || text.contains('\0') {
-        let problem = "the text is not UTF-8, nor UTF-16 with a byte order mark; save it as UTF-8";
-        return Err(ProfileError::File(problem.into()));
-    }
+    let text = gctest_files::text(bytes).map_err(|error| ProfileError::File(error.to_string()))?;
     let root: Element = quick_xml::de::from_str(&structure::normalise(&text)?)
         .map_err(|error| ProfileError::File(format!("not well-formed XML: {error}")))?;
     if root.profile.is_empty() {

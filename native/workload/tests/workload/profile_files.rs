@@ -154,7 +154,10 @@ fn each_mistake_is_named_with_its_cure() {
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    assert_refused(" ".repeat(limits::FILE_BYTES + 1), &["at most 4 MiB"]);
+    assert_refused(
+        " ".repeat((limits::FILE_MIB << 20) as usize + 1),
+        &["at most 4 MiB"],
+    );
     assert_refused("<a>".repeat(100_000), &["unknown element"]);
     assert_refused(
         format!("<a>{}</a>", "<profile/>".repeat(257)),

@@ -18,6 +18,8 @@ use crate::output;
 
 /// JSON, under a name that no `*.json` picks up as a record.
 const PLAN_FILE: &str = "study.plan";
+/// Room for the largest grid of the largest profile.
+const MAX_PLAN_MIB: u64 = 32;
 const REPORT_FILE: &str = "report.html";
 
 /// One configuration to launch.
@@ -117,18 +119,8 @@ impl Folder {
         Ok(())
     }
 
-    /// By a rename, which is atomic and follows no link.
     fn write(&self, name: &str, contents: &[u8]) -> Result<(), Failure> {
-        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o644);
-        let written = tempfile::Builder::new()
-            .permissions(readable)
-            .tempfile_in(&self.path)
-            .and_then(|mut draft| {
-                draft.write_all(contents)?;
-                Ok(draft.persist(self.path.join(name))?)
-            });
-        written
-            .map(drop)
+        gctest_files::replace(&self.path.join(name), |file| file.write_all(contents))
             .map_err(|error| cannot_write(&self.path, &error))
     }
 }
@@ -140,7 +132,8 @@ pub fn cannot_write(folder: &Path, error: &io::Error) -> Failure {
 impl Study {
     pub fn load(folder: &Path) -> Result<Self, Failure> {
         let path = folder.join(PLAN_FILE);
-        let study = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+        let study = gctest_files::read_text(&path, MAX_PLAN_MIB)
+            .and_then(|text| Ok(serde_json::from_str(&text)?));
         study.map_err(|error| {
             Failure::bad_input(format!(
                 "{} is not a plan that this gctest can read: {error}",

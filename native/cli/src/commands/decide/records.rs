@@ -1,6 +1,5 @@
 //! Records named on the command line. A file that is no record is refused, never skipped.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gctest_analysis::Launch;
@@ -29,23 +28,10 @@ pub fn load(path: &Path) -> Result<Vec<Launch>, Failure> {
     load_files(&files)
 }
 
-/// What a shell's `*.json` would give, in any letter case.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
-    let entries = entries.map_err(|error| {
+    gctest_files::json_files(folder).map_err(|error| {
         Failure::bad_input(format!("{} cannot be read: {error}", folder.display()))
-    })?;
-    let is_record = |entry: &&fs::DirEntry| {
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        name.ends_with(".json") && !name.starts_with('.')
-    };
-    let mut files: Vec<_> = entries
-        .iter()
-        .filter(is_record)
-        .map(fs::DirEntry::path)
-        .collect();
-    files.sort();
-    Ok(files)
+    })
 }
 
 /// Fails with every file that is at fault, so that one round of repairs is enough.

@@ -100,7 +100,12 @@ impl Args {
         };
         if request.workload.profile.is_some() {
             let profile = &self.workload.profile;
-            order.profile_text = Some(encoding_rs::UTF_8.decode(&profile.read()?).0.into());
+            let bytes = profile.read()?;
+            order.profile_text = Some(
+                gctest_files::text(&bytes)
+                    .map_err(Failure::bad_input)?
+                    .into(),
+            );
             order.profile_name = profile.name.clone();
             (order.threads, order.iterations) = (profile.threads, profile.iterations);
         }

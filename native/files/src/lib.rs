@@ -1,0 +1,71 @@
+//! How gctest treats every file: no read is unbounded, and no write leaves half a file.
+//!
+//! An error's text follows the file's name, which the caller adds.
+
+use std::borrow::Cow;
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, ErrorKind, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// Refuses a file of more than `most_mib`, with [`ErrorKind::FileTooLarge`].
+pub fn read(path: &Path, most_mib: u64) -> io::Result<Vec<u8>> {
+    let (file, most) = (File::open(path)?, most_mib << 20);
+    let mut bytes = Vec::new();
+    // A pipe or a device has no length to check beforehand.
+    if file.metadata()?.len() > most || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
+        let problem = format!("it is larger than {most_mib} MiB, the limit");
+        return Err(io::Error::new(ErrorKind::FileTooLarge, problem));
+    }
+    Ok(bytes)
+}
+
+/// From UTF-8, or UTF-16 with a byte order mark.
+pub fn text(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text),
+        _ => Err(io::Error::new(
+            ErrorKind::InvalidData,
+            "the text is not UTF-8, nor UTF-16 with a byte order mark; save it as UTF-8",
+        )),
+    }
+}
+
+pub fn read_text(path: &Path, most_mib: u64) -> io::Result<String> {
+    Ok(text(&read(path, most_mib)?)?.into_owned())
+}
+
+/// Writes a hidden draft and renames it. That is atomic and follows no link, so it is safe in a shared folder.
+pub fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> io::Result<()> {
+    // Or root would replace /dev/null.
+    if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file() && !found.is_symlink()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let draft = tempfile::Builder::new()
+        .prefix(".gctest-")
+        .suffix(".part")
+        .permissions(Permissions::from_mode(0o644))
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    let mut writer = BufWriter::new(draft.as_file());
+    write(&mut writer)?;
+    writer.into_inner()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// What a shell's `*.json` would give, in any letter case.
+pub fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if name.ends_with(".json") && !name.starts_with('.') {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
