@@ -1,9 +1,9 @@
 //! What a run shares with the thread that watches it. None of it touches the managed heap.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gctest_record::{HeapSample, Record, SystemEvent, SystemEventKind};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::phase::Start;
 use crate::{Stop, clock, process};
@@ -88,6 +88,6 @@ impl Control {
     }
 
     pub(crate) fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared.lock()
     }
 }

@@ -39,7 +39,7 @@ impl<'table, T> Local<'table, T> {
         let value = Box::new(value);
         let index = self.take_slot()?;
         // Locked until the handle exists, or a collection could take the object.
-        let mut objects = self.table.objects_mut();
+        let mut objects = self.table.objects.write();
         let id = objects
             .add(value)
             .inspect_err(|_| self.vacant.push(index))?;

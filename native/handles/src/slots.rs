@@ -1,8 +1,10 @@
 //! The slots behind handles. Each is one atomic word, so it is always read and changed whole.
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::objects::ObjectId;
 use crate::{Error, Handle, Kind};
@@ -80,7 +82,7 @@ impl Slots {
 
     /// Adds a batch of vacant slots to `vacant`, or nothing if the table is full.
     pub(crate) fn take_batch(&self, vacant: &mut Vec<u32>) {
-        let mut pool = self.pool();
+        let mut pool = self.pool.lock();
         if !pool.returned.is_empty() {
             let kept = pool.returned.len().saturating_sub(Self::BATCH);
             vacant.extend(pool.returned.drain(kept..));
@@ -93,7 +95,7 @@ impl Slots {
     }
 
     pub(crate) fn give_back(&self, vacant: impl Iterator<Item = u32>) {
-        self.pool().returned.extend(vacant);
+        self.pool.lock().returned.extend(vacant);
     }
 
     /// Fills a vacant slot that the caller has taken, and that therefore nobody else writes to.
@@ -147,7 +149,7 @@ impl Slots {
 
     fn used(&self) -> impl Iterator<Item = &AtomicU64> {
         let segments = self.segments.iter().map_while(OnceLock::get);
-        segments.flatten().take(self.pool().used)
+        segments.flatten().take(self.pool.lock().used)
     }
 
     #[inline]
@@ -156,10 +158,6 @@ impl Slots {
         let segment = self.segments.get(index / SEGMENT_LEN);
         let segment = segment.and_then(OnceLock::get).ok_or(Error::Stale)?;
         Ok(&segment[index % SEGMENT_LEN])
-    }
-
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -185,7 +183,7 @@ mod tests {
     #[test]
     fn a_full_table_gives_no_slots() {
         let slots = Slots::new();
-        slots.pool().used = SEGMENTS * SEGMENT_LEN - Slots::BATCH;
+        slots.pool.lock().used = SEGMENTS * SEGMENT_LEN - Slots::BATCH;
         let mut vacant = Vec::new();
         slots.take_batch(&mut vacant);
         slots.take_batch(&mut vacant);

@@ -1,6 +1,6 @@
 //! The table: its objects, reading them, and collecting them.
 
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use parking_lot::{RwLock, RwLockReadGuard};
 
 use crate::objects::{ObjectId, Objects};
 use crate::slots::Slots;
@@ -12,7 +12,7 @@ use crate::{Error, Handle, Local};
 /// neither a strong handle nor a [`Root`] for it. So allocating a handle never touches its target.
 pub struct Table<T> {
     pub(crate) slots: Slots,
-    objects: RwLock<Objects<T>>,
+    pub(crate) objects: RwLock<Objects<T>>,
 }
 
 impl<T> Table<T> {
@@ -30,7 +30,7 @@ impl<T> Table<T> {
 
     /// Adds an object that lives at least as long as the returned root.
     pub fn root(&self, value: T) -> Result<Root<'_, T>, Error> {
-        let mut objects = self.objects_mut();
+        let mut objects = self.objects.write();
         let id = objects.add(Box::new(value))?;
         objects.set_rooted(id, true);
         Ok(Root { table: self, id })
@@ -41,7 +41,7 @@ impl<T> Table<T> {
     pub fn reader(&self) -> Reader<'_, T> {
         Reader {
             slots: &self.slots,
-            objects: self.objects.read().unwrap_or_else(PoisonError::into_inner),
+            objects: self.objects.read(),
         }
     }
 
@@ -49,7 +49,7 @@ impl<T> Table<T> {
     pub fn collect(&self) {
         // Handles may be allocated during the scan, but only to rooted objects, and no root can
         // be dropped while the lock is held. So a handle that the scan misses has a marked target.
-        let mut objects = self.objects_mut();
+        let mut objects = self.objects.write();
         let mut marks = objects.mark_roots();
         self.slots
             .strong_targets()
@@ -59,10 +59,6 @@ impl<T> Table<T> {
         // Unlock first: a destructor may use the table.
         drop(objects);
         drop(dead);
-    }
-
-    pub(crate) fn objects_mut(&self) -> RwLockWriteGuard<'_, Objects<T>> {
-        self.objects.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -80,7 +76,7 @@ pub struct Root<'table, T> {
 
 impl<T> Drop for Root<'_, T> {
     fn drop(&mut self) {
-        self.table.objects_mut().set_rooted(self.id, false);
+        self.table.objects.write().set_rooted(self.id, false);
     }
 }
 

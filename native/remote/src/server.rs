@@ -1,9 +1,10 @@
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::launch_file::LaunchFile;
@@ -60,15 +61,11 @@ impl Server {
 
     /// Sets what the computer is told from now on.
     pub fn publish(&self, state: State) {
-        *self.shared.state() = state;
+        *self.shared.state.lock() = state;
     }
 }
 
 impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn converse(&self, stream: TcpStream) -> io::Result<()> {
         let mut connection = Connection::new(stream, PATIENCE)?;
         connection.send(&Greeting {
@@ -84,7 +81,7 @@ impl Shared {
 
     fn answer(&self, question: Question) -> io::Result<Value> {
         Ok(match question {
-            Question::State => json!(*self.state()),
+            Question::State => json!(*self.state.lock()),
             Question::RecordNames => json!(self.record_names()?),
             Question::Record { name } if self.record_names()?.contains(&name) => {
                 json!(fs::read_to_string(self.records_folder.join(name))?)

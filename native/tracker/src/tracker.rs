@@ -1,6 +1,6 @@
 //! The books that all threads share.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::Mutex;
 
 use crate::tally::Tally;
 use crate::{Account, Allocator, Report, Site, Usage};
@@ -57,23 +57,23 @@ impl Tracker {
     /// has been dropped or [flushed](Allocator::flush) since its last use.
     pub fn report(&self) -> Option<Report> {
         (self.mode != Mode::Off).then(|| {
-            let accounts = self.accounts().clone();
+            let accounts = self.accounts.lock().clone();
             let (sites, categories) = accounts.into_iter().partition(|each| each.site.is_some());
             Report { categories, sites }
         })
     }
 
     pub(crate) fn open_site(&self, category: Category, site: Site) -> u32 {
-        let name = self.accounts()[category.0 as usize].category;
+        let name = self.accounts.lock()[category.0 as usize].category;
         self.open(name, Some(site))
     }
 
     pub(crate) fn publish(&self, account: usize, tally: Tally) {
-        tally.add_to(&mut self.accounts()[account].usage);
+        tally.add_to(&mut self.accounts.lock()[account].usage);
     }
 
     fn open(&self, category: &'static str, site: Option<Site>) -> u32 {
-        let mut accounts = self.accounts();
+        let mut accounts = self.accounts.lock();
         let matches = |account: &Account| account.category == category && account.site == site;
         let position = accounts.iter().position(matches).unwrap_or_else(|| {
             accounts.push(Account {
@@ -84,9 +84,5 @@ impl Tracker {
             accounts.len() - 1
         });
         position as u32
-    }
-
-    fn accounts(&self) -> MutexGuard<'_, Vec<Account>> {
-        self.accounts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

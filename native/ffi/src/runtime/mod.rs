@@ -2,7 +2,7 @@
 
 mod scenarios;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use crossbeam_channel::Sender;
 use gctest_engine::scenarios::{ManagedHandles, PinningHeap, Spinners};
@@ -10,6 +10,7 @@ use gctest_engine::{Counters, EventKind, GcEvent, Runtime, Stop, clock};
 use gctest_record::RuntimeInfo;
 use interoptopus::patterns::string::AsciiPointer;
 use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function};
+use parking_lot::Mutex;
 
 use self::scenarios::ScenarioCallbacks;
 use crate::edge::{HANDLES, Refusal, Status, answered, called, export, required, text};
@@ -102,13 +103,9 @@ pub(crate) fn set_once<T: Clone>(cell: &OnceLock<T>, callbacks: Option<&T>) -> R
         .map_err(|_| Refusal(Status::OutOfOrder, "these callbacks are already set".into()))
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Runtime for ManagedRuntime {
     fn info(&self) -> RuntimeInfo {
-        locked(&self.info).clone()
+        self.info.lock().clone()
     }
 
     fn counters(&self) -> Result<Counters, Stop> {
@@ -129,7 +126,7 @@ impl Runtime for ManagedRuntime {
 
     fn listen(&self, events: Option<Sender<GcEvent>>) -> Result<(), Stop> {
         let on = events.is_some();
-        *locked(&self.listening) = events.map(|events| Listening {
+        *self.listening.lock() = events.map(|events| Listening {
             events,
             unix_offset_ns: clock::unix_offset_ns(),
         });
@@ -184,7 +181,7 @@ pub extern "C" fn gctest_runtime_describe(
     export(|| {
         let (key, value) = (text(&key, "key")?, text(&value, "value")?);
         let runtime = ManagedRuntime::get(runtime)?;
-        let mut info = locked(&runtime.info);
+        let mut info = runtime.info.lock();
         let positive = value.parse().ok().filter(|&bytes: &u64| bytes > 0);
         match (key, key.strip_prefix("gc_configuration.")) {
             ("description", _) => info.description = value.into(),
@@ -222,7 +219,9 @@ pub unsafe extern "C" fn gctest_runtime_report_event(
         // SAFETY: the caller keeps `field_count` values readable until we return.
         let fields = unsafe { std::slice::from_raw_parts(fields, field_count as usize) };
         // An event that arrives after its run has stopped listening is of no use to anyone.
-        if let Some((listening, kind)) = locked(&runtime.listening)
+        if let Some((listening, kind)) = runtime
+            .listening
+            .lock()
             .as_ref()
             .zip(EventKind::from_fields(id, fields))
         {

@@ -1,9 +1,9 @@
 //! The progress and the results of devices that run at the same time.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gctest_session::Outcome;
+use parking_lot::Mutex;
 
 use crate::progress::Progress;
 
@@ -34,7 +34,7 @@ impl Tally {
     }
 
     pub fn share_of<'a>(&'a self, serial: &'a str, launches: usize) -> Share<'a> {
-        self.counts().fractions.insert(serial.into(), 0.0);
+        self.0.lock().fractions.insert(serial.into(), 0.0);
         Share {
             tally: self,
             serial,
@@ -44,18 +44,14 @@ impl Tally {
 
     /// Also clears the progress bar.
     pub fn into_outcomes(self) -> BTreeMap<String, Vec<Outcome>> {
-        std::mem::take(&mut self.counts().outcomes)
-    }
-
-    fn counts(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.into_inner().outcomes
     }
 }
 
 impl Share<'_> {
     /// `fraction` is of the current launch. The slowest device's progress is the one shown.
     pub fn advance(&self, fraction: f64) {
-        let mut counts = self.tally.counts();
+        let mut counts = self.tally.0.lock();
         let done = counts.outcomes.get(self.serial).map_or(0, Vec::len);
         counts.fractions.insert(
             self.serial.into(),
@@ -68,7 +64,8 @@ impl Share<'_> {
     pub fn add(&self, outcome: Outcome) {
         self.advance(1.0);
         self.tally
-            .counts()
+            .0
+            .lock()
             .outcomes
             .entry(self.serial.into())
             .or_default()
@@ -78,6 +75,6 @@ impl Share<'_> {
 
 impl Drop for Share<'_> {
     fn drop(&mut self) {
-        self.tally.counts().fractions.remove(self.serial);
+        self.tally.0.lock().fractions.remove(self.serial);
     }
 }

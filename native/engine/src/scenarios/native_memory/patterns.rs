@@ -1,8 +1,7 @@
 //! The three patterns of HotSpot's NMTBenchmark, as ordered passes over every block.
 
-use std::sync::{Mutex, PoisonError};
-
 use gctest_tracker::{AllocError, Allocator, Block, Mode, Tracker};
+use parking_lot::Mutex;
 
 use super::chains;
 use crate::scenarios::team::Team;
@@ -154,10 +153,7 @@ impl<'a> Blocks<'a> {
     pub(super) fn free_all(&self, tracker: &Tracker) -> Result<(), Stop> {
         let freed = self.team.run(|member| {
             let mut allocator = tracker.allocator();
-            let mut places = self.slices[member]
-                .places
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
+            let mut places = self.slices[member].places.lock();
             places
                 .iter_mut()
                 .for_each(|place| free(&mut allocator, place));
@@ -176,7 +172,7 @@ impl<'a> Blocks<'a> {
         self.team.run(|member| {
             let mut allocator = tracker.allocator();
             let slice = &self.slices[(member + shift) % self.slices.len()];
-            let mut places = slice.places.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut places = slice.places.lock();
             let mut number = slice.first;
             for chunk in places.chunks_mut(BLOCKS_BETWEEN_CANCEL_CHECKS) {
                 self.control.proceed()?;

@@ -5,12 +5,12 @@ mod slots;
 mod worker;
 
 use std::ops::ControlFlow;
-use std::sync::Mutex;
 
-use gctest_record::{Check, Measurement};
 use gctest_workload::NodeTable;
+use parking_lot::Mutex;
 
 use self::crew::{Crew, Pace};
+use super::findings::Findings;
 use crate::phase::Phase;
 use crate::run::Run;
 use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap};
@@ -45,14 +45,8 @@ fn run(run: &mut Run) -> Result<(), Stop> {
     };
     let outcome = crew.work(run, &pace, Some(plan.iterations), |_, _| Ok(()));
 
-    let samples = pace.live_bytes.into_inner().unwrap_or_default();
-    if !samples.is_empty() {
-        let name = "trees/live_bytes".into();
-        run.record.measurements.push(Measurement {
-            name,
-            unit: "bytes".into(),
-            samples,
-        });
+    for bytes in pace.live_bytes.into_inner() {
+        run.record.sample("trees/live_bytes", "bytes", bytes);
     }
     outcome?;
     audit_against_plan(run, &crew);
@@ -72,12 +66,7 @@ fn audit_against_plan(run: &mut Run, crew: &Crew) {
         as_planned += u64::from(result.counts == planned);
     }
     record.audit.planned_bytes = Some(planned_bytes);
-    let name = "threads_as_planned".into();
-    record.checks.push(Check {
-        name,
-        expected: plan.threads.into(),
-        actual: as_planned,
-    });
+    record.check("threads_as_planned", plan.threads.into(), as_planned);
 }
 
 /// No waiting between buckets.
@@ -92,10 +81,7 @@ impl Pace for FlatOut<'_> {
     fn before_bucket(&self, _: Phase, thread: u32, bucket: u64) -> Result<ControlFlow<()>, Stop> {
         if thread == 0 && bucket < self.samples_wanted {
             let live = self.heap.live_bytes()?;
-            self.live_bytes
-                .lock()
-                .expect("only thread 0 samples")
-                .push(live as f64);
+            self.live_bytes.lock().push(live as f64);
         }
         self.control.advance(u64::from(bucket > 0));
         Ok(ControlFlow::Continue(()))
