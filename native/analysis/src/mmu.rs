@@ -71,7 +71,6 @@ impl PausedTime {
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     #[test]
     fn the_curve_need_not_rise() {
@@ -83,7 +82,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn equals_a_scan_of_every_window(
             spans in prop::collection::vec((0..90u64, 0..15u64), 0..10),

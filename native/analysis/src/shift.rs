@@ -103,7 +103,6 @@ impl Shift {
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     fn sample(values: &[f64]) -> Sample {
         Sample::new(values.iter().copied()).unwrap()
@@ -149,7 +148,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         /// Small whole numbers, so that ties with the margin are common.
         #[test]
         fn the_p_value_and_the_interval_agree(

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use gctest_remote::{Client, ClientError, LaunchFile, LaunchFileError, RunOrder, Server, State};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use tempfile::{TempDir, tempdir};
 
 fn launch() -> LaunchFile {
@@ -34,7 +33,7 @@ fn client(server: &Server, launch: &LaunchFile) -> Client {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+    #![proptest_config(ProptestConfig::with_cases(32))]
 
     #[test]
     fn a_launch_file_carries_any_text_and_steers_one_start(text: String, name: String, value: u64) {

@@ -4,7 +4,6 @@ use std::thread;
 use gctest_tracker::{AllocError, Allocator, Block, Category, Mode, Tracker, Usage};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
 #[track_caller]
 fn wrapper(allocator: &mut Allocator, size: usize, category: Category) -> Block {
@@ -100,12 +99,6 @@ fn totals_are_exact_when_blocks_cross_four_threads() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn one_thread_s_figures_equal_a_recount_after_every_step(
         steps in prop::collection::vec((0..4, 1..200_000_usize, any::<Index>()), 1..100),

@@ -44,12 +44,7 @@ fn a_stream_that_is_cut_short_is_an_error() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(1000))]
 
     #[test]
     fn a_damaged_stream_never_gives_overlapping_pauses(edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6)) {

@@ -3,7 +3,6 @@
 use gctest_handles::{Error, Handle, Kind, Table};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 #[derive(Clone, Debug)]
 enum Operation {
@@ -38,11 +37,7 @@ fn collect(model: &mut [Known]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(128)
-    })]
+    #![proptest_config(ProptestConfig::with_cases(128))]
 
     #[test]
     fn the_table_agrees_with_the_model(operations in prop::collection::vec(operation(), 1..80)) {

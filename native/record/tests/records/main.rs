@@ -143,12 +143,7 @@ fn generated_schema_is_current() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(64))]
 
     #[test]
     fn any_samples_survive_a_save(values in prop::collection::vec(prop::num::f64::NORMAL, 0..20), unit in ".*") {

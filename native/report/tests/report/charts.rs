@@ -1,7 +1,6 @@
 use gctest_record::{Collection, Pause, Record};
 use gctest_report::chart::{self, Limits};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use crate::fixtures::record;
 
@@ -44,7 +43,8 @@ fn a_record_without_the_figures_has_no_chart() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+    #![proptest_config(ProptestConfig::with_cases(64))]
+
     #[test]
     fn limits_hold_and_the_longest_pause_survives(
         collections in prop::collection::vec((0..3u32, 0..10_000u64), 1..300),

@@ -61,7 +61,6 @@ fn fitting_bytes(text: &str, room: f32) -> usize {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -72,8 +71,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), ..ProptestConfig::default() })]
-
         #[test]
         fn text_fits_and_wrapping_loses_none(text in "[a-zW /é語\n]{0,120}", room in 1.1f32..30.0) {
             let lines = wrapped(&text, room);

@@ -7,7 +7,6 @@ use gctest_screens::Key::{self, Back, Down, Ok, Right};
 use gctest_screens::{Display, Input, Rect};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use crate::user::{Device, FULL_HD, HD, User, WATCH, record};
 
@@ -148,7 +147,7 @@ fn input() -> impl Strategy<Value = Input> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(5), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig::with_cases(24))]
 
     #[test]
     fn no_series_of_inputs_breaks_the_settings_screens(

@@ -1,6 +1,5 @@
 use gctest_settings::{Setting, check_together};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 fn setting(text: &str) -> Setting {
     text.parse().unwrap()
@@ -92,7 +91,6 @@ fn mistakes_are_named_with_what_would_be_right() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
     #[test]
     fn a_size_survives_being_shown(count in 65_536..1_000_000u64, unit in prop::sample::select(&[1, 1_000, 1 << 10, 1_000_000, 1 << 20])) {
         let typed = setting(&format!("gen0size={}", count * unit));

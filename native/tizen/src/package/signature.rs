@@ -122,7 +122,6 @@ fn base64_lines(bytes: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -140,8 +139,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
-
         #[test]
         fn any_file_name_becomes_an_inert_uri_that_decodes_to_it(name: String) {
             let uri = uri(&name);

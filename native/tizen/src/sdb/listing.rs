@@ -84,13 +84,10 @@ fn parse_line(line: &str) -> Option<Attached> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
-
         #[test]
         fn columns_survive_any_padding_and_line_ending(
             serial in "[a-z0-9.:-]{1,9}( [a-z0-9]{1,9})?",

@@ -69,7 +69,7 @@ fn a_bucket_larger_than_a_threads_share_is_refused() {
 #[test]
 fn budgets_are_spent_as_if_node_by_node() {
     let table = NodeTable::new(&default_plan(), 1);
-    proptest!(crate::seeded(64), |(position in 0..200_000u64, budget in prop_oneof![0..400u64, 0..3_000_000u64])| {
+    proptest!(ProptestConfig::with_cases(64), |(position in 0..200_000u64, budget in prop_oneof![0..400u64, 0..3_000_000u64])| {
         let (mut spent, mut nodes) = (0, 0);
         while spent < budget {
             spent += NOMINAL_BYTES[usize::from(table.slice(position + nodes, 1)[0].class)];
@@ -88,7 +88,7 @@ fn distribution(length: usize) -> impl Strategy<Value = Vec<f32>> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(128))]
+    #![proptest_config(ProptestConfig::with_cases(128))]
 
     #[test]
     fn arrays_are_released_once_and_only_after_they_are_allocated(

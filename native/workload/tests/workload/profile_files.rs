@@ -171,7 +171,7 @@ fn input_past_a_limit_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(512))]
+    #![proptest_config(ProptestConfig::with_cases(512))]
 
     #[test]
     fn a_damaged_file_gives_a_message_or_a_profile_that_plans(
