@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, FixedOffset};
-use gctest_record::{GcSetting, Record, SettingVerdict, Status, SystemEventKind};
+use gctest_record::{GcSetting, Record, SettingVerdict, Status};
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
@@ -185,12 +185,8 @@ pub fn record_warnings(record: &Record) -> Vec<String> {
 }
 
 fn why_left_out(record: &Record) -> Option<String> {
-    let hidden = record
-        .system_events
-        .iter()
-        .any(|event| event.kind == SystemEventKind::Paused);
     let what = match record.status {
-        Status::Completed if hidden => "the app was hidden during it",
+        Status::Completed if record.was_hidden() => "the app was hidden during it",
         Status::Completed => return None,
         Status::Cancelled => "it was cancelled",
         Status::OutOfMemory => "it ran out of memory",

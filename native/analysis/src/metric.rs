@@ -125,6 +125,18 @@ fn values(record: &Record) -> Vec<(String, Unit, Option<f64>)> {
     values
 }
 
+/// What stands for speed: the time, or where a run is paced and its time fixed, the missed frames.
+pub fn speed<'a>(metrics: impl IntoIterator<Item = &'a Metric>) -> (&'static str, Unit) {
+    if metrics
+        .into_iter()
+        .any(|metric| metric.name == MISSED_FRAMES)
+    {
+        (MISSED_FRAMES, Unit::Count)
+    } else {
+        (WALL, Unit::Ns)
+    }
+}
+
 pub fn pause_total_ns(record: &Record) -> Option<u64> {
     record.gc.as_ref()?.pause_total_ns
 }

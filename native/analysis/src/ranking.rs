@@ -47,14 +47,7 @@ impl Ranking {
     }
 
     pub fn new(cells: Vec<Launches>, goal: Goal, margin: f64) -> Self {
-        let paced = cells
-            .iter()
-            .any(|cell| cell.metric(metric::MISSED_FRAMES).is_some());
-        let time = if paced {
-            metric::MISSED_FRAMES
-        } else {
-            metric::WALL
-        };
+        let (time, _) = metric::speed(cells.iter().flat_map(|cell| &cell.metrics));
         let objectives = match goal {
             Goal::Time => [time, metric::PAUSE_MAX, metric::PEAK_RSS],
             Goal::Pause => [metric::PAUSE_MAX, time, metric::PEAK_RSS],

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use gctest_record::{Record, Status};
+use gctest_record::Status;
+use gctest_session::Outcome;
 
 /// In order of weight: of several, the greatest is the command's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,8 +15,9 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn of(record: &Record) -> Self {
-        match record.status {
+    pub fn of(outcome: &Outcome) -> Self {
+        match outcome.record.status {
+            Status::Completed if outcome.record_files.is_empty() => Self::Failed,
             Status::Completed => Self::Done,
             Status::Cancelled => Self::Interrupted,
             Status::OutOfMemory | Status::Failed | Status::Running => Self::Failed,

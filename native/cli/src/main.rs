@@ -1,5 +1,6 @@
 //! The `gctest` command. It decides nothing itself: each subcommand joins the other crates to a terminal.
 
+mod checkout;
 mod commands;
 mod exit;
 mod launch;

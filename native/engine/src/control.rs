@@ -67,6 +67,9 @@ impl Control {
     pub(crate) fn add_progress_to(&self, record: &mut Record) {
         record.progress_percent = Some((self.progress() * 100.0) as u32);
         record.system_events = self.shared().system_events.clone();
+        record
+            .warnings
+            .extend(record.system_events.iter().filter_map(warning));
     }
 
     /// Call this often enough to stop within a second.
@@ -89,5 +92,18 @@ impl Control {
 
     pub(crate) fn shared(&self) -> MutexGuard<'_, Shared> {
         self.shared.lock()
+    }
+}
+
+fn warning(event: &SystemEvent) -> Option<String> {
+    let seconds = event.at_ns as f64 / 1e9;
+    match event.kind {
+        SystemEventKind::LowMemory => {
+            Some(format!("The system reported low memory at {seconds:.1} s."))
+        }
+        SystemEventKind::Paused => Some(format!(
+            "The app was hidden at {seconds:.1} s, so the run's times are not valid."
+        )),
+        SystemEventKind::Resumed => None,
     }
 }

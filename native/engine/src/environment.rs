@@ -4,7 +4,7 @@ use std::{env, fs, thread};
 
 use gctest_record::Environment;
 
-use crate::process::kib_field;
+use crate::process::{field, kib_field};
 
 /// The processors that this process may use.
 pub fn cpu_count() -> u32 {
@@ -46,13 +46,6 @@ pub fn describe_environment() -> Environment {
             .filter(|(name, _)| concerns_the_collector(name))
             .collect(),
     }
-}
-
-fn field(path: &str, key: &str, separator: char) -> Option<String> {
-    let text = fs::read_to_string(path).ok()?;
-    let mut pairs = text.lines().filter_map(|line| line.split_once(separator));
-    let (_, value) = pairs.find(|(name, _)| name.trim() == key)?;
-    Some(value.trim().trim_matches(['"', ';']).into())
 }
 
 /// Any letter case counts, so that a misspelt setting, which the runtime ignores, is still seen.

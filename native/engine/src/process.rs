@@ -1,14 +1,24 @@
-//! This process's memory, from `/proc`.
+//! What the system's files say, and from them this process's memory.
 
 use std::fs;
 
-/// The first word after `key:` in a file such as `/proc/meminfo`, which counts in KiB.
-pub(crate) fn kib_field(path: &str, key: &str) -> Option<u64> {
+/// The value of `key` in a file of pairs, such as `/proc/cpuinfo` or `/etc/os-release`.
+pub(crate) fn field(path: &str, key: &str, separator: char) -> Option<String> {
     let text = fs::read_to_string(path).ok()?;
-    let value = text
-        .lines()
-        .find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
-    Some(value.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
+    let mut pairs = text.lines().filter_map(|line| line.split_once(separator));
+    let (_, value) = pairs.find(|(name, _)| name.trim() == key)?;
+    Some(value.trim().trim_matches(['"', ';']).into())
+}
+
+/// In bytes, from a file that counts in KiB.
+pub(crate) fn kib_field(path: &str, key: &str) -> Option<u64> {
+    Some(
+        field(path, key, ':')?
+            .strip_suffix(" kB")?
+            .parse::<u64>()
+            .ok()?
+            * 1024,
+    )
 }
 
 pub(crate) fn resident_bytes() -> Option<u64> {

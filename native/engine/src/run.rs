@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gctest_record::{Check, EventSource, Heap, Record, Status, SystemEventKind};
+use gctest_record::{Check, EventSource, Heap, Record, Status};
 
 use crate::native_heap::NativeHeap;
 use crate::{Control, OptionSpec, Runtime, Stop, TreeHeap, scenarios};
@@ -122,18 +122,5 @@ fn conclude(record: &mut Record, outcome: Result<(), Stop>) {
             "this scenario has no allocation plan",
         );
     }
-    record.audit.passed = record
-        .audit_findings()
-        .iter()
-        .map(|finding| finding.passed)
-        .reduce(|a, b| a && b);
-    if record
-        .system_events
-        .iter()
-        .any(|event| event.kind == SystemEventKind::Paused)
-    {
-        record
-            .warnings
-            .push("The app was hidden during the run, so its times are not valid.".into());
-    }
+    record.audit.passed = record.audit_verdict();
 }

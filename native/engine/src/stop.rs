@@ -21,7 +21,7 @@ impl Stop {
         Self::Failed(format!("a bug in gctest: {text}"))
     }
 
-    pub(crate) fn no_thread(error: std::io::Error) -> Self {
+    pub fn no_thread(error: std::io::Error) -> Self {
         Self::Failed(format!("cannot start a thread: {error}"))
     }
 }

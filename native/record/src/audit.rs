@@ -51,6 +51,12 @@ impl Record {
         .collect()
     }
 
+    /// Whether every comparison passed; `None` if there is none.
+    pub fn audit_verdict(&self) -> Option<bool> {
+        let findings = self.audit_findings();
+        (!findings.is_empty()).then(|| findings.iter().all(|finding| finding.passed))
+    }
+
     fn bytes_finding(&self) -> Option<Finding> {
         let (planned, allocated) = (self.audit.planned_bytes?, self.audit.allocated_bytes?);
         Some(Finding {

@@ -82,6 +82,13 @@ impl Record {
         self.unavailable.insert(path.into(), reason.into());
     }
 
+    /// Whether the app was out of sight at some time, which makes the run's times invalid.
+    pub fn was_hidden(&self) -> bool {
+        self.system_events
+            .iter()
+            .any(|event| event.kind == SystemEventKind::Paused)
+    }
+
     /// The recorded collections; `None` where there was no event source.
     pub fn collections(&self) -> Option<&[crate::Collection]> {
         self.gc.as_ref()?.events.as_deref()

@@ -41,7 +41,8 @@ pub struct RunOrder {
     pub threads: Option<u32>,
     pub iterations: Option<u32>,
     pub quick: bool,
-    pub options: BTreeMap<String, u64>,
+    /// The scenario's own options, as a user would type them.
+    pub options: BTreeMap<String, String>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -36,7 +36,7 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(32))]
 
     #[test]
-    fn a_launch_file_carries_any_text_and_steers_one_start(text: String, name: String, value: u64) {
+    fn a_launch_file_carries_any_text_and_steers_one_start(text: String, name: String, value: String) {
         let run = RunOrder {
             profile_text: Some(text),
             options: [(name, value)].into(),

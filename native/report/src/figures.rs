@@ -1,5 +1,7 @@
 //! One record's figures in words, shared by every view.
 
+use std::collections::BTreeMap;
+
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric};
 use gctest_record::{Collection, Heap, Record, Status};
@@ -137,15 +139,6 @@ pub(crate) fn throughput(record: &Record) -> Option<String> {
     ))
 }
 
-/// Whether the audit passed; `None` if the record has no pair of figures to compare.
-pub fn audit_verdict(record: &Record) -> Option<bool> {
-    record
-        .audit_findings()
-        .iter()
-        .map(|finding| finding.passed)
-        .reduce(|all, passed| all && passed)
-}
-
 pub(crate) fn checks(record: &Record) -> Option<String> {
     let (all, failed) = (
         record.checks.len(),
@@ -187,7 +180,9 @@ pub fn headline(record: &Record) -> Vec<(&'static str, String)> {
         ("Checks", checks(record)),
         (
             "Audit",
-            audit_verdict(record).map(|passed| if passed { "passed" } else { "FAILED" }.into()),
+            record
+                .audit_verdict()
+                .map(|passed| if passed { "passed" } else { "FAILED" }.into()),
         ),
         (
             "Throughput",
@@ -211,6 +206,14 @@ pub fn measurement_medians(record: &Record) -> Vec<(&str, String)> {
         (measurement.name.as_str(), text)
     });
     medians.collect()
+}
+
+pub(crate) fn by_kind(collections: &[Collection]) -> BTreeMap<String, Vec<&Collection>> {
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    for collection in collections {
+        kinds.entry(kind(collection)).or_default().push(collection);
+    }
+    kinds
 }
 
 /// Such as `gen0` or `gen2 background`.

@@ -14,7 +14,7 @@ mod text;
 mod views;
 
 pub use document::Document;
-pub use figures::{audit_verdict, headline, measurement_medians, outcome};
+pub use figures::{headline, measurement_medians, outcome};
 #[cfg(feature = "files")]
 pub use formats::{to_csv, to_junit};
 pub use gctest_analysis::units;

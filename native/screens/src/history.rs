@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gctest_record::{Record, Status, Workload};
-use gctest_report::{audit_verdict, outcome, units};
+use gctest_report::{outcome, units};
 
 use crate::draw::color;
 use crate::menu::{Command, Item, Menu};
@@ -27,8 +27,8 @@ impl Baseline {
     /// `None` for a run whose times say nothing of the collector's speed.
     fn of(record: &Record) -> Option<Self> {
         let sound = record.status == Status::Completed
-            && !was_hidden(record)
-            && audit_verdict(record) != Some(false);
+            && !record.was_hidden()
+            && record.audit_verdict() != Some(false);
         sound.then(|| Self {
             scenario: record.scenario.clone(),
             workload: record.workload.clone(),
@@ -41,13 +41,6 @@ impl Baseline {
                 .map(|frames| frames.missed.len() as i64),
         })
     }
-}
-
-fn was_hidden(record: &Record) -> bool {
-    record
-        .system_events
-        .iter()
-        .any(|event| event.kind == gctest_record::SystemEventKind::Paused)
 }
 
 /// The newest record comes first, and damaged files last.
@@ -101,8 +94,8 @@ fn item(path: PathBuf, record: &Record, pair: Option<(&Baseline, &Baseline)>, ro
         workload_name(&record.scenario, &record.workload),
     );
     let (value, color) = match record.status {
-        Status::Completed if was_hidden(record) => ("hidden".into(), color::CAUTION),
-        Status::Completed if audit_verdict(record) == Some(false) => {
+        Status::Completed if record.was_hidden() => ("hidden".into(), color::CAUTION),
+        Status::Completed if record.audit_verdict() == Some(false) => {
             ("audit failed".into(), color::BAD)
         }
         Status::Completed => (main_figure(record, pair), color::QUIET),

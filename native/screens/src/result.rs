@@ -1,7 +1,7 @@
 //! The pages that show one record.
 
-use gctest_record::{Record, Status, SystemEventKind};
-use gctest_report::{chart, headline, measurement_medians, outcome, units};
+use gctest_record::{Record, Status};
+use gctest_report::{chart, headline, measurement_medians, outcome};
 
 use crate::draw::pages::{Entry, Pages};
 use crate::draw::{self, color};
@@ -109,22 +109,8 @@ fn cautions(record: &Record, problems: &[String]) -> Vec<Entry> {
             )
         });
     let faults = record.error.iter().cloned().chain(failed_checks);
-    let low_memory = record
-        .system_events
-        .iter()
-        .filter(|event| event.kind == SystemEventKind::LowMemory);
-    let low_memory = low_memory.map(|event| {
-        format!(
-            "The system reported low memory at {}.",
-            units::nanos(event.at_ns)
-        )
-    });
-    let warnings = record
-        .warnings
-        .iter()
-        .chain(problems)
-        .cloned()
-        .chain(low_memory);
+
+    let warnings = record.warnings.iter().chain(problems);
     faults
         .map(|words| Entry::sentence(format!("• {words}"), color::BAD))
         .chain(warnings.map(|words| Entry::sentence(format!("• {words}"), color::CAUTION)))

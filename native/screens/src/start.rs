@@ -51,30 +51,12 @@ fn request(order: RunOrder, packed: Result<&ProfileFile, &str>) -> Result<Reques
             .map_err(|error| error.to_string())?),
         Err(message) => Err(message),
     };
-    let RunOrder {
-        threads,
-        iterations,
-        quick,
-        options,
-        ..
-    } = order;
-    let spell = |(name, value): (String, u64)| {
-        let spec = scenario.options.iter().find(|spec| spec.name == name);
-        (
-            name,
-            spec.map_or(value.to_string(), |spec| spec.spell(value)),
-        )
+    let choices = Choices {
+        threads: order.threads,
+        iterations: order.iterations,
+        quick: order.quick,
+        options: order.options,
+        ..Choices::default()
     };
-    let options = options.into_iter().map(spell).collect();
-    runs::request(
-        scenario,
-        profile,
-        Choices {
-            threads,
-            iterations,
-            quick,
-            options,
-            ..Choices::default()
-        },
-    )
+    runs::request(scenario, profile, choices)
 }

@@ -126,7 +126,7 @@ fn run(mut job: Job, runtime: Option<&dyn Runtime>, control: &Control) -> Outcom
             Ok(_) => gctest_engine::execute(job.blank.clone(), job.events, runtime, control),
             Err(error) => Record {
                 status: Status::Failed,
-                error: Some(format!("cannot start a thread: {error}")),
+                error: Some(Stop::no_thread(error).to_string()),
                 ..job.blank.clone()
             },
         };

@@ -68,12 +68,7 @@ impl Args {
             .try_for_each(|(round, request)| {
                 let outcome = self.launch(request, round)?;
                 output::files_of(&outcome);
-                let saved = if outcome.record_files.is_empty() {
-                    Exit::Failed
-                } else {
-                    Exit::Done
-                };
-                exit = exit.max(saved).max(Exit::of(&outcome.record));
+                exit = exit.max(Exit::of(&outcome));
                 records.push(outcome.record);
                 Ok(())
             });

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::checkout;
 use crate::exit::Failure;
 
 pub const HOW_TO_GET: &str = "gctest needs .NET Core 3.0 or later. Install a runtime from \
@@ -25,18 +26,11 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf, Failure> {
 
 /// Each `dotnet` program on this machine, in order of preference. One may appear twice.
 pub fn installed() -> impl Iterator<Item = PathBuf> {
-    // `scripts/run` installs this one in the checkout that holds target/release/gctest.
-    let own = env::current_exe().ok().and_then(|gctest| {
-        let target = gctest
-            .ancestors()
-            .nth(2)
-            .filter(|folder| folder.ends_with("target"))?;
-        Some(target.with_file_name(".tools/dotnet-8/lib/dotnet"))
-    });
     let candidates = [
         env::var_os("DOTNET_ROOT").map(|root| Path::new(&root).join("dotnet")),
         Some("dotnet".into()),
-        own.map(|folder| folder.join("dotnet")),
+        // Where `scripts/run` installs one.
+        checkout::root().map(|root| root.join(".tools/dotnet-8/lib/dotnet/dotnet")),
         env::home_dir().map(|home| home.join(".dotnet/dotnet")),
         Some("/usr/share/dotnet/dotnet".into()),
         Some("/usr/lib/dotnet/dotnet".into()),

@@ -1,7 +1,5 @@
 //! The charts of a report, for one launch or for a few side by side.
 
-use std::collections::BTreeMap;
-
 use gctest_analysis::units::Unit;
 use gctest_analysis::{Percentile, metric};
 use gctest_record::{Collection, Record};
@@ -95,13 +93,7 @@ fn pause_points<'a>(collections: impl IntoIterator<Item = &'a Collection>) -> Ve
 
 fn timeline(runs: &[Run]) -> Option<Chart> {
     let data = if let [(_, record)] = runs {
-        let mut kinds = BTreeMap::<_, Vec<_>>::new();
-        for collection in record.collections()? {
-            kinds
-                .entry(figures::kind(collection))
-                .or_default()
-                .push(collection);
-        }
+        let kinds = figures::by_kind(record.collections()?);
         let pauses = kinds.into_iter().map(|(kind, collections)| {
             Data::new(kind, Shape::Bars { width: 0.0 }, pause_points(collections))
         });
@@ -174,7 +166,7 @@ fn heap(runs: &[Run]) -> Option<Chart> {
         });
         Data::new(name, Shape::Line, in_time_order(sizes))
     };
-    let samples = |record| heap_lines(record, |_, sample| sample.at_ns as f64);
+    let samples = |record: &Record| heap_lines(record, |_, sample| sample.at_ns as f64);
     let (y_name, data) = match runs {
         [(_, record)] => (
             "size",
@@ -197,7 +189,7 @@ fn heap(runs: &[Run]) -> Option<Chart> {
         _ => {
             let footprint = |&(name, record): &Run<'_>| Data {
                 name: name.into(),
-                ..heap_lines(record, |_, sample| sample.at_ns as f64).swap_remove(0)
+                ..samples(record).swap_remove(0)
             };
             ("footprint", runs.iter().map(footprint).collect())
         }
@@ -243,15 +235,8 @@ pub(crate) struct Cloud<'a> {
 
 /// Time, then the longest pause, against peak memory.
 pub(crate) fn trade_offs(clouds: &[Cloud]) -> Vec<(Chart, &'static str)> {
-    let members = || clouds.iter().flat_map(|cloud| &cloud.members);
-    let paced = members()
-        .flat_map(|(_, metrics)| metrics)
-        .any(|metric| metric.name == metric::MISSED_FRAMES);
-    let time = if paced {
-        (metric::MISSED_FRAMES, Unit::Count)
-    } else {
-        (metric::WALL, Unit::Ns)
-    };
+    let members = clouds.iter().flat_map(|cloud| &cloud.members);
+    let time = metric::speed(members.flat_map(|(_, metrics)| metrics));
     let charts = [time, (metric::PAUSE_MAX, Unit::Ns)]
         .into_iter()
         .filter_map(|(name, unit)| trade_off(clouds, name, unit));

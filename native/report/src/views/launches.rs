@@ -74,7 +74,7 @@ pub(super) fn evidence(document: &mut Document, launches: &Launches) {
     let mut facts = record::conditions(typical);
     let audits: Vec<bool> = launches
         .records()
-        .filter_map(figures::audit_verdict)
+        .filter_map(Record::audit_verdict)
         .collect();
     if !audits.is_empty() {
         let passed = audits.iter().filter(|&&passed| passed).count();

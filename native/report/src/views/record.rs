@@ -6,7 +6,6 @@ use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric, record_warnings};
 use gctest_record::{
     Collection, EventSource, Frames, GcSetting, Record, SettingOrigin, SettingVerdict,
-    SystemEventKind,
 };
 
 use super::NO_VALUE;
@@ -27,18 +26,7 @@ pub fn summary(record: &Record) -> String {
 
 pub(super) fn opening(record: &Record) -> Document {
     let mut document = Document::new(figures::workload(record), figures::outcome(record));
-    let mut warnings = record_warnings(record);
-    warnings.extend(record.system_events.iter().filter_map(|event| {
-        let at = units::nanos(event.at_ns);
-        match event.kind {
-            SystemEventKind::LowMemory => Some(format!("the system reported low memory at {at}")),
-            SystemEventKind::Paused => Some(format!(
-                "the app was hidden at {at}, so the times are not valid"
-            )),
-            SystemEventKind::Resumed => None,
-        }
-    }));
-    document.warnings(warnings);
+    document.warnings(record_warnings(record));
     document
 }
 
@@ -212,7 +200,7 @@ fn fallback_source(record: &Record) -> Option<String> {
 }
 
 fn audit(record: &Record) -> Option<String> {
-    let verdict = if figures::audit_verdict(record)? {
+    let verdict = if record.audit_verdict()? {
         "passed"
     } else {
         "FAILED"
@@ -262,13 +250,7 @@ impl Distributions {
     }
 
     fn pauses(&mut self, collections: &[Collection]) -> Table {
-        let mut kinds = BTreeMap::<_, Vec<_>>::new();
-        for collection in collections {
-            kinds
-                .entry(figures::kind(collection))
-                .or_default()
-                .push(collection);
-        }
+        let mut kinds = figures::by_kind(collections);
         if kinds.len() > 1 {
             kinds.insert("all".into(), collections.iter().collect());
         }

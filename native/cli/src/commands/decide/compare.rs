@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use gctest_analysis::{CompareError, CompareOptions, Comparison, Launches, Verdict};
 
-use super::{DEFAULT_MARGIN, parse_margin, records, write_file};
+use super::{Margin, records, write_file};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -21,9 +21,8 @@ pub struct Args {
     a: PathBuf,
     /// The candidate
     b: PathBuf,
-    /// The smallest change that matters
-    #[arg(long, value_name = "PERCENT", default_value = DEFAULT_MARGIN, allow_negative_numbers = true, value_parser = parse_margin)]
-    margin: f64,
+    #[command(flatten)]
+    margin: Margin,
     /// Take only this scenario's records, from folders that hold several
     #[arg(long, value_name = "NAME")]
     scenario: Option<String>,
@@ -41,7 +40,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         let options = CompareOptions {
-            margin: self.margin,
+            margin: self.margin.share,
             allow_different_work: self.allow_different_work,
         };
         let comparison =

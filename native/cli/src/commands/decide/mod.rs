@@ -14,9 +14,6 @@ use std::path::Path;
 
 use crate::exit::{Exit, Failure};
 
-/// A change of less than this many percent counts as none.
-const DEFAULT_MARGIN: &str = "5";
-
 #[derive(clap::Subcommand)]
 pub enum Command {
     Compare(compare::Args),
@@ -34,6 +31,13 @@ impl Command {
             Self::Report(args) => args.run(),
         }
     }
+}
+
+#[derive(clap::Args)]
+struct Margin {
+    /// The smallest change that matters
+    #[arg(long = "margin", value_name = "PERCENT", default_value = "5", allow_negative_numbers = true, value_parser = parse_margin)]
+    share: f64,
 }
 
 /// From a percentage to a share.

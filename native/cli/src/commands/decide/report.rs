@@ -4,7 +4,7 @@ use gctest_analysis::{CompareOptions, Comparison, Goal, Launch, Launches, Rankin
 use gctest_report::full::{self, Findings};
 
 use super::folder;
-use super::{DEFAULT_MARGIN, parse_margin, records, write_file};
+use super::{Margin, records, write_file};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -24,9 +24,8 @@ pub struct Args {
     /// The file to write, ending in .html, .txt or .csv [default: text on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The smallest change that matters; a sweep keeps its own
-    #[arg(long, value_name = "PERCENT", default_value = DEFAULT_MARGIN, allow_negative_numbers = true, value_parser = parse_margin)]
-    margin: f64,
+    #[command(flatten)]
+    margin: Margin,
 }
 
 type Render = fn(&[Findings]) -> Result<Vec<u8>, Failure>;
@@ -74,7 +73,7 @@ impl Args {
                 let mut cells = grouping::by_conditions(launches);
                 match cells.len() {
                     1 => Findings::Launches(cells.remove(0)),
-                    _ => Findings::Ranking(Ranking::new(cells, Goal::Time, self.margin)),
+                    _ => Findings::Ranking(Ranking::new(cells, Goal::Time, self.margin.share)),
                 }
             });
         Ok(workloads.collect())
@@ -92,7 +91,7 @@ impl Args {
             )
         };
         let options = CompareOptions {
-            margin: self.margin,
+            margin: self.margin.share,
             allow_different_work: false,
         };
         let comparison = Comparison::new(side(0), side(1), options).ok()?;

@@ -5,7 +5,7 @@ use gctest_analysis::{Goal, MAX_LAUNCHES, Ranking};
 
 use super::folder::{self, Folder, Question, Study};
 use super::grid::{self, SettingValues, ThreadCounts};
-use super::{DEFAULT_MARGIN, parse_margin, rounds};
+use super::{Margin, rounds};
 use crate::exit::{Exit, Failure};
 use crate::workload_args::WorkloadArgs;
 
@@ -53,9 +53,8 @@ pub struct Args {
         default_value = "time"
     )]
     rank_by: RankBy,
-    /// The smallest change that matters
-    #[arg(long, value_name = "PERCENT", default_value = DEFAULT_MARGIN, allow_negative_numbers = true, value_parser = parse_margin)]
-    margin: f64,
+    #[command(flatten)]
+    margin: Margin,
     /// The folder for the results; an unfinished sweep in it is resumed [default: a new one in /tmp]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -96,7 +95,7 @@ impl Args {
             cells,
             question: Question::Sweep {
                 goal,
-                margin: self.margin,
+                margin: self.margin.share,
             },
         };
         folder.save(&study)?;

@@ -8,7 +8,7 @@ use gctest_tizen::{Package, Signer};
 
 use super::signing::SigningArgs;
 use crate::exit::Failure;
-use crate::output;
+use crate::{checkout, output};
 
 /// Its name in the desktop archive, beside the binary.
 const RELEASED_TPK: &str = "TizenGCTest.tpk";
@@ -52,15 +52,9 @@ impl PackageArgs {
 fn find_app() -> Result<PathBuf, Failure> {
     let binary = env::current_exe().map_err(Failure::failed)?;
     let released = binary.with_file_name(RELEASED_TPK);
-    // As in CHECKOUT/target/release/gctest.
-    let checkout = binary
-        .ancestors()
-        .nth(2)
-        .filter(|folder| folder.ends_with("target"))
-        .and_then(Path::parent);
-    match checkout {
+    match checkout::root() {
         _ if released.is_file() => Ok(released),
-        Some(checkout) if checkout.join(BUILD_SCRIPT).is_file() => build(checkout),
+        Some(checkout) if checkout.join(BUILD_SCRIPT).is_file() => build(&checkout),
         _ => Err(Failure::bad_input(format!(
             "found no app to pack: there is no {}\n  name a released tpk with --tpk FILE; \
              in gctest's source, scripts/dist writes one to dist/",

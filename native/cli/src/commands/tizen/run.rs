@@ -69,10 +69,7 @@ impl Args {
             for order in orders.iter().cycle().take(launches) {
                 let record = self.launch(device, order, |fraction| share.advance(fraction))?;
                 let outcome = gctest_session::save(record, slice::from_ref(&folder));
-                exit = exit.max(Exit::of(&outcome.record));
-                if outcome.record_files.is_empty() {
-                    exit = exit.max(Exit::Failed);
-                }
+                exit = exit.max(Exit::of(&outcome));
                 share.add(outcome);
                 // Back on the device cancels the rest too.
                 if exit == Exit::Interrupted || interrupt::requested() {
@@ -92,10 +89,13 @@ impl Args {
                 "--heap and --events apply only to `gctest run`, not to a device",
             ));
         }
+        let options = request.workload.options.keys();
         let mut order = RunOrder {
             scenario: request.scenario.clone(),
             quick: request.workload.quick,
-            options: request.workload.options.clone(),
+            options: options
+                .filter_map(|name| Some((name.clone(), request.workload.spell(name)?)))
+                .collect(),
             ..RunOrder::default()
         };
         if request.workload.profile.is_some() {

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
-use gctest_record::{Frames, Measurement, Record};
+use gctest_record::{Frames, Record};
 
 use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns, missed_frames};
+use super::findings::Findings;
 use super::trees::crew::{Crew, Pace, Shift};
 use crate::phase::Phase;
 use crate::run::Run;
@@ -125,15 +126,9 @@ fn add_frames(record: &mut Record, frames: &[Frame]) {
         count: frames.len() as u64,
         missed,
     });
-    let samples = frames
-        .iter()
-        .map(|frame| frame.latency_ns() as f64)
-        .collect();
-    record.measurements.push(Measurement {
-        name: "frames/latency".into(),
-        unit: "ns".into(),
-        samples,
-    });
+    for frame in frames {
+        record.sample("frames/latency", "ns", frame.latency_ns() as f64);
+    }
 }
 
 /// Gives each bucket a time of its own, the threads taking turns, once all have built their

@@ -108,6 +108,15 @@ struct Bench<'a> {
 }
 
 impl Bench<'_> {
+    fn cell(&self, pattern: Pattern, mode: Mode) -> String {
+        format!(
+            "{}/{}/threads={}",
+            pattern.name(),
+            mode.name(),
+            self.threads
+        )
+    }
+
     /// The modes take turns, and each round starts with another.
     fn sample_each_mode(
         &self,
@@ -121,12 +130,7 @@ impl Bench<'_> {
             times[position] = self.time(pattern, Mode::ALL[position], record)? as f64;
         }
         for (mode, ns) in Mode::ALL.into_iter().zip(times) {
-            let cell = format!(
-                "{}/{}/threads={}",
-                pattern.name(),
-                mode.name(),
-                self.threads
-            );
+            let cell = self.cell(pattern, mode);
             record.sample(&format!("native-memory/{cell}"), "ns", ns);
             if mode != Mode::Off {
                 record.sample(
@@ -152,12 +156,7 @@ impl Bench<'_> {
         record.sample("native-memory/page_faults", "count", faults as f64);
         if let Some((at_end, cleaned)) = at_end.zip(tracker.report()) {
             let expected = pattern.expected(self.blocks.count as u64, self.blocks.size as u64);
-            let cell = format!(
-                "{}/{}/threads={}",
-                pattern.name(),
-                mode.name(),
-                self.threads
-            );
+            let cell = self.cell(pattern, mode);
             checks::totals(record, &cell, &at_end, expected);
             checks::leaks(record, &cleaned);
             if mode == Mode::Detail {

@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
-use gctest_record::{Check, ObjectSizes, Record};
+use gctest_record::{ObjectSizes, Record};
 use gctest_workload::{Entry, Plan};
 use tracing::error;
 
 use super::worker::{Report, Worker};
 use crate::phase::Phase;
 use crate::run::Run;
+use crate::scenarios::findings::Findings;
 use crate::{Batch, Control, Stop, TreeHeap, cpu_count};
 
 /// Decides when a worker may build its next bucket, and whether it should stop instead.
@@ -147,11 +148,7 @@ impl Crew {
         }
         record.audit.planned_bytes = Some(reached_bytes);
         if outcome.is_ok() {
-            record.checks.push(Check {
-                name: "long_lived_damaged".into(),
-                expected: 0,
-                actual: damaged,
-            });
+            record.check("long_lived_damaged", 0, damaged);
         }
         outcome
     }
