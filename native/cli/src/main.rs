@@ -1,12 +1,12 @@
 //! The `gctest` command. It decides nothing itself: each subcommand joins the other crates to a terminal.
 
+mod args;
 mod checkout;
 mod commands;
 mod exit;
 mod launch;
 mod output;
 mod progress;
-mod workload_args;
 
 use std::process::ExitCode;
 

@@ -2,9 +2,9 @@ use gctest_engine::cpu_count;
 use gctest_report::units::{bytes, count};
 use gctest_workload::{Counts, ObjectSizes, Plan};
 
+use crate::args::ProfileArgs;
 use crate::exit::{Exit, Failure};
 use crate::output;
-use crate::workload_args::ProfileArgs;
 
 /// Show what a profile will allocate, without running it
 #[derive(clap::Args)]

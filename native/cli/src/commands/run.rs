@@ -6,11 +6,11 @@ use gctest_record::{Heap, Status};
 use gctest_session::{DEFAULT_FOLDER, Outcome, interrupt};
 use gctest_settings::Setting;
 
+use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
 use crate::launch::{LaunchSpec, launch, prepare_folder};
 use crate::output;
 use crate::progress::Progress;
-use crate::workload_args::WorkloadArgs;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,10 +7,10 @@ use gctest_engine::Request;
 use gctest_record::Heap;
 use gctest_settings::{Setting, SettingError};
 
-use super::folder::Cell;
+use super::study::Cell;
+use crate::args::WorkloadArgs;
 use crate::exit::Failure;
 use crate::launch::dotnet;
-use crate::workload_args::WorkloadArgs;
 
 const MAX_CELLS: usize = 256;
 /// As a value, leaves the setting to the runtime.

@@ -8,12 +8,13 @@ use gctest_analysis::{HeapSearch, Probe};
 use gctest_record::{Record, SettingVerdict, Status};
 use gctest_settings::Setting;
 
-use super::folder::{self, Cell, Folder, Question, Study};
+use super::folder::Folder;
+use super::study::{Cell, Question, Study, holds_study};
 use super::{grid, rounds};
+use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
 use crate::launch::prepare_folder;
 use crate::output;
-use crate::workload_args::WorkloadArgs;
 
 const LIMIT_KEY: &str = "heaphardlimit";
 /// A launch that takes this many times as long as one without a limit is thrashing.
@@ -80,7 +81,7 @@ impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         let unlimited = self.check()?;
         let folder = Folder::claim(self.out.as_deref(), "min-heap")?;
-        if folder::holds_study(&folder.path) {
+        if holds_study(&folder.path) {
             return Err(Failure::bad_input(format!(
                 "{} holds earlier results; choose another folder with --out",
                 folder.path.display()

@@ -7,6 +7,7 @@ mod min_heap;
 mod records;
 mod report;
 mod rounds;
+mod study;
 mod sweep;
 
 use std::fs;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use gctest_analysis::Launch;
 use gctest_record::Record;
 
-use super::folder;
 use crate::exit::Failure;
 
 /// The launches in a file, or in a folder's `*.json`. Never empty.
@@ -15,13 +14,8 @@ pub fn load(path: &Path) -> Result<Vec<Launch>, Failure> {
     }
     let files = files_in(path)?;
     if files.is_empty() {
-        let advice = if folder::holds_study(path) {
-            "name two of the folders inside it, or give it alone to `gctest report`"
-        } else {
-            "`gctest run --out DIR` writes them"
-        };
         return Err(Failure::bad_input(format!(
-            "{} holds no records (*.json); {advice}",
+            "{} holds no records (*.json); `gctest run --out DIR` writes them, and a sweep has them in its cell-N folders",
             path.display()
         )));
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use gctest_analysis::{CompareOptions, Comparison, Goal, Launch, Launches, Ranking, grouping};
 use gctest_report::full::{self, Findings};
 
-use super::folder;
+use super::study::{Study, holds_study};
 use super::{Margin, records, write_file};
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -55,9 +55,9 @@ impl Args {
 
     fn findings(&self) -> Result<Vec<Findings>, Failure> {
         if let [path] = &self.paths[..]
-            && folder::holds_study(path)
+            && holds_study(path)
         {
-            return Ok(vec![folder::Study::load(path)?.findings(path)?]);
+            return Ok(vec![Study::load(path)?.findings(path)?]);
         }
         let loaded: Vec<_> = self
             .paths

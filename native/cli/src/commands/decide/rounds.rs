@@ -9,8 +9,9 @@ use gctest_analysis::units::counted;
 use gctest_record::{Record, Status};
 use gctest_session::interrupt;
 
-use super::folder::{Cell, cannot_write, cell_folder};
+use super::folder::cannot_write;
 use super::records;
+use super::study::{Cell, cell_folder};
 use crate::exit::{Exit, Failure};
 use crate::launch::{LaunchSpec, launch, prepare_folder};
 use crate::output;

@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use clap::{ArgAction, ValueEnum, value_parser};
 use gctest_analysis::{Goal, MAX_LAUNCHES, Ranking};
 
-use super::folder::{self, Folder, Question, Study};
+use super::folder::Folder;
 use super::grid::{self, SettingValues, ThreadCounts};
+use super::study::{Question, Study, holds_study};
 use super::{Margin, rounds};
+use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
-use crate::workload_args::WorkloadArgs;
 
 const EXAMPLES: &str = "\
 --gc, --dotnet, --threads and a scenario's own options take lists, and every combination is run.
@@ -78,7 +79,7 @@ impl Args {
         }
         let folder = Folder::claim(self.out.as_deref(), "sweep")?;
         let path = folder.path.display();
-        if folder::holds_study(&folder.path) && Study::load(&folder.path)?.cells != cells {
+        if holds_study(&folder.path) && Study::load(&folder.path)?.cells != cells {
             return Err(Failure::bad_input(format!(
                 "{path} holds another sweep; repeat its options to resume it, or choose another folder with --out"
             )));

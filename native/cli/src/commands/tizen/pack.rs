@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use super::app_package::PackageArgs;
+use crate::args::ProfileArgs;
 use crate::exit::{Exit, Failure};
 use crate::output;
-use crate::workload_args::ProfileArgs;
 
 const EXAMPLES: &str = "\
 Examples:

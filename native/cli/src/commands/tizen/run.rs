@@ -12,9 +12,9 @@ use super::app_package::PackageArgs;
 use super::device::install;
 use super::fleet::{DeliveryArgs, Fleet, FleetArgs};
 use super::tally::Tally;
+use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
 use crate::output;
-use crate::workload_args::WorkloadArgs;
 
 const EXAMPLES: &str = "\
 Examples:

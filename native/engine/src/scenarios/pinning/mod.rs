@@ -2,17 +2,16 @@
 
 mod churn;
 mod heap;
+mod series;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
-use std::ops::{Range, RangeInclusive};
 
-use gctest_record::Record;
-
-use self::churn::{Churn, Outcome};
+use self::churn::Churn;
 pub use self::heap::{Pin, PinningHeap};
-use super::findings::{Findings, collections_during};
+use self::series::Series;
+use super::findings::Findings;
 use crate::run::Run;
 use crate::{OptionSpec, Runtime, Scenario, Stop};
 
@@ -77,7 +76,6 @@ pub(super) const SCENARIO: Scenario = Scenario {
 const BLOCK_RUNS: u64 = 100;
 const MOST_PINNED_BYTES: u64 = 1 << 30;
 const NO_PINNED_HEAP: &str = "the pinned object heap needs .NET 5 or later";
-const NO_COLLECTION: &str = "no collection ran while the arrays were held; raise --replacements";
 
 fn pins_fit(options: &BTreeMap<String, u64>) -> Result<(), String> {
     let [pins, bytes, slots] = [PINS, PIN_BYTES, SLOTS].map(|spec| options[spec.name]);
@@ -145,153 +143,4 @@ fn run(run: &mut Run) -> Result<(), Stop> {
         .iter()
         .for_each(|series| series.conclude(&mut run.record));
     outcome
-}
-
-/// The runs with one kind of pin.
-struct Series {
-    pin: Pin,
-    /// Run alone, it leaves its kind out of its measurements' names, so that two kinds can be compared.
-    alone: bool,
-    /// The collections of each run.
-    collections: Vec<RangeInclusive<u64>>,
-    collections_while_held: u64,
-    moved: u64,
-}
-
-impl Series {
-    fn new(pin: Pin, alone: bool) -> Self {
-        Self {
-            pin,
-            alone,
-            collections: Vec::new(),
-            collections_while_held: 0,
-            moved: 0,
-        }
-    }
-
-    fn name(&self, figure: &str) -> String {
-        if self.alone {
-            format!("pinning/{figure}")
-        } else {
-            format!("pinning/{}/{figure}", self.pin.name())
-        }
-    }
-
-    /// The warm-up. It forces collections, so the pin is tested even if no other run meets one.
-    fn rehearse(&self, churn: &Churn, record: &mut Record) -> Result<(), Stop> {
-        let outcome = churn.run(self.pin, 0, || {
-            (0..=2).try_for_each(|generation| churn.runtime.collect(generation))
-        })?;
-        self.check(&outcome, record);
-        record.check(
-            &format!("{}/met_a_collection", self.pin.name()),
-            1,
-            outcome.collections_while_held.min(1),
-        );
-        churn.runtime.collect(2)
-    }
-
-    fn run_block(
-        &mut self,
-        churn: &Churn,
-        seeds: Range<u64>,
-        record: &mut Record,
-    ) -> Result<(), Stop> {
-        for seed in seeds.clone() {
-            let watch_if_last = || {
-                if seed + 1 == seeds.end {
-                    churn.heap.watch_arrays()
-                } else {
-                    Ok(())
-                }
-            };
-            let mut outcome = Outcome::default();
-            let once = || {
-                churn
-                    .run(self.pin, seed, watch_if_last)
-                    .map(|found| outcome = found)
-            };
-            self.collections
-                .push(collections_during(churn.runtime, once)?);
-            self.collections_while_held += outcome.collections_while_held;
-            self.moved += outcome.moved;
-            self.check(&outcome, record);
-            self.add_samples(&outcome, record);
-            churn.control.advance(1);
-        }
-        // Also gives the next block a clean heap.
-        churn.runtime.collect(2)?;
-        record.check(
-            &format!("{}/arrays_left_alive", self.pin.name()),
-            0,
-            churn.heap.arrays_alive()?.into(),
-        );
-        Ok(())
-    }
-
-    fn check(&self, outcome: &Outcome, record: &mut Record) {
-        let mut expect_none =
-            |what, count| record.check(&format!("{}/{what}", self.pin.name()), 0, count);
-        expect_none("arrays_out_of_slot", outcome.out_of_slot);
-        if self.pin != Pin::None {
-            expect_none("arrays_moved", outcome.moved);
-            expect_none("arrays_changed", outcome.changed);
-        }
-    }
-
-    fn add_samples(&self, outcome: &Outcome, record: &mut Record) {
-        record.sample(&self.name("run"), "ns", outcome.ns as f64);
-        for (figure, bytes) in heap_figures(outcome) {
-            bytes.inspect(|&bytes| record.sample(&self.name(figure), "bytes", bytes as f64));
-        }
-    }
-
-    fn conclude(&self, record: &mut Record) {
-        if self.collections.is_empty() {
-            return record.explain_absence(&self.name("run"), "the run stopped before it");
-        }
-        let collections = self
-            .collections
-            .iter()
-            .flat_map(|indexes| record.collections_in(indexes));
-        let pauses: Vec<f64> = collections
-            .flat_map(|each| &each.pauses)
-            .map(|pause| pause.duration_ns as f64)
-            .collect();
-        let total = pauses.iter().copied().reduce(|sum, pause| sum + pause);
-        record.pause_samples(&self.name("pause"), pauses);
-        record.pause_samples(&self.name("pause_total"), total.into_iter().collect());
-        record.sample(
-            &self.name("collections_while_held"),
-            "count",
-            self.collections_while_held as f64,
-        );
-        if self.pin == Pin::None {
-            record.sample(&self.name("arrays_moved"), "count", self.moved as f64);
-        }
-        let reason = if self.collections_while_held == 0 {
-            NO_COLLECTION
-        } else {
-            "this runtime does not report it"
-        };
-        for (figure, _) in heap_figures(&Outcome::default()) {
-            record.explain_absence(&self.name(figure), reason);
-        }
-        if self.collections_while_held == 0 {
-            record.warnings.push(format!(
-                "In the timed runs of {}, {NO_COLLECTION}.",
-                self.pin.name()
-            ));
-        }
-    }
-}
-
-fn heap_figures(outcome: &Outcome) -> [(&'static str, Option<u64>); 4] {
-    let heap = outcome.heap.unwrap_or_default();
-    [
-        ("live", heap.survived_bytes()),
-        ("fragmented", heap.fragmented_bytes),
-        ("heap_size", heap.heap_size_bytes),
-        ("committed", heap.committed_bytes),
-    ]
 }

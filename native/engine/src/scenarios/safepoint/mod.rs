@@ -1,20 +1,20 @@
 //! `safepoint`: how long the runtime takes to stop threads that are busy.
 
+mod cell;
 mod request;
 mod spinners;
 #[cfg(test)]
 mod tests;
 
 use std::iter::successors;
-use std::ops::RangeInclusive;
+
 use std::time::{Duration, Instant};
 
-use gctest_record::{Pause, Record};
-
+use self::cell::Cell;
 use self::request::Requester;
 use self::spinners::Shape;
 pub use self::spinners::{ManagedLoop, Spinners};
-use super::findings::Findings;
+
 use super::team::with_pool;
 use crate::run::Run;
 use crate::{OptionSpec, Runtime, Scenario, Stop, cpu_count};
@@ -74,15 +74,6 @@ pub(super) const SCENARIO: Scenario = Scenario {
 const MOST_SPINNERS: u64 = 256;
 const FEWEST_SAMPLES: u64 = 3;
 const WARM_UP_DEADLINE: Duration = Duration::from_millis(20);
-
-/// One shape at one thread count.
-struct Cell {
-    shape: Shape,
-    threads: usize,
-    /// The collections during each request.
-    requests: Vec<RangeInclusive<u64>>,
-    stalls: u64,
-}
 
 fn thread_counts(cores: u64) -> Vec<u64> {
     let most = MOST_SPINNERS.min(2 * cores);
@@ -150,61 +141,4 @@ fn run(run: &mut Run) -> Result<(), Stop> {
     reached().for_each(|cell| cell.add_suspensions(&mut run.record));
     reached().for_each(|cell| cell.add_context(&mut run.record, deadline));
     outcome
-}
-
-impl Cell {
-    fn name(&self) -> String {
-        format!("{}/threads={}", self.shape.name, self.threads)
-    }
-
-    /// The pause that answered each request, where it was recorded.
-    fn pauses(&self, record: &Record) -> Vec<Pause> {
-        let pause_of = |indexes| {
-            let during = record.collections_in(indexes);
-            // The runtime drops a request if an allocating spinner starts a collection first.
-            let answer = during
-                .iter()
-                .find(|collection| collection.reason == "induced")
-                .or(during.first())?;
-            answer.pauses.first().copied()
-        };
-        self.requests.iter().filter_map(pause_of).collect()
-    }
-
-    fn add_suspensions(&self, record: &mut Record) {
-        let pauses = self.pauses(record);
-        if record.collections().is_some() {
-            record.check(
-                &format!("{}/suspensions", self.name()),
-                self.requests.len() as u64,
-                pauses.len() as u64,
-            );
-        }
-        let suspensions = pauses.iter().map(|pause| pause.suspend_ns as f64).collect();
-        record.pause_samples(&format!("safepoint/{}", self.name()), suspensions);
-    }
-
-    fn add_context(&self, record: &mut Record, deadline: Duration) {
-        let name = self.name();
-        let work = self
-            .pauses(record)
-            .iter()
-            .map(|pause| (pause.duration_ns - pause.suspend_ns) as f64)
-            .collect();
-        record.pause_samples(&format!("safepoint/gc_work/{name}"), work);
-        record.sample(
-            &format!("safepoint/stalls/{name}"),
-            "count",
-            self.stalls as f64,
-        );
-        if self.stalls > 0 {
-            record.warnings.push(format!(
-                "safepoint/{name} stalled in {} of {} samples. They were ended at the deadline of {} ms, \
-                 so their times are lower bounds.",
-                self.stalls,
-                self.requests.len(),
-                deadline.as_millis()
-            ));
-        }
-    }
 }

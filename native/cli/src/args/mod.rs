@@ -1,0 +1,8 @@
+//! The options that say what work to do, shared by every command that runs or plans it.
+
+mod profile;
+mod scenario_options;
+mod workload;
+
+pub use profile::ProfileArgs;
+pub use workload::WorkloadArgs;

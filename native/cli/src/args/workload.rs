@@ -1,0 +1,118 @@
+use clap::{Args, ValueEnum};
+use gctest_engine::{Choices, Request, RequestError, Scenario, scenarios};
+use gctest_record::{EventSource, Heap};
+
+use super::ProfileArgs;
+use super::scenario_options::ScenarioOptions;
+use crate::exit::Failure;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum HeapArg {
+    /// The .NET heap
+    Managed,
+    /// Rust's allocator: a reference with no collector
+    Native,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum EventsArg {
+    EventPipe,
+    EventListener,
+    Counters,
+}
+
+#[derive(Args, Clone)]
+pub struct WorkloadArgs {
+    #[arg(default_value = "trees", help = scenario_help())]
+    pub scenario: String,
+    /// Scale the scenario down to a few seconds
+    #[arg(long)]
+    pub quick: bool,
+    /// The heap to allocate on
+    #[arg(long, value_enum, ignore_case = true, default_value = "managed")]
+    heap: HeapArg,
+    /// The best source of GC events to use
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        value_name = "SOURCE",
+        default_value = "event_pipe"
+    )]
+    events: EventsArg,
+    #[command(flatten)]
+    pub profile: ProfileArgs,
+    #[command(flatten)]
+    pub options: ScenarioOptions,
+}
+
+fn scenario_help() -> String {
+    let names: Vec<&str> = scenarios::ALL
+        .iter()
+        .map(|scenario| scenario.name)
+        .collect();
+    format!("One of {}; or all", names.join(", "))
+}
+
+impl WorkloadArgs {
+    /// A checked request for the scenario, or one for each under `all`.
+    pub fn requests(&self) -> Result<Vec<Request>, Failure> {
+        let choices = Choices {
+            profile: self.profile.load()?,
+            threads: self.profile.threads,
+            iterations: self.profile.iterations,
+            heap: match self.heap {
+                HeapArg::Managed => Heap::Managed,
+                HeapArg::Native => Heap::Native,
+            },
+            quick: self.quick,
+            options: self.options.0.clone(),
+            events: match self.events {
+                EventsArg::EventPipe => EventSource::EventPipe,
+                EventsArg::EventListener => EventSource::EventListener,
+                EventsArg::Counters => EventSource::Counters,
+            },
+        };
+        let requests = if self.scenario.eq_ignore_ascii_case("all") {
+            scenarios::ALL
+                .iter()
+                .map(|scenario| Request::new(scenario, &share_of(scenario, &choices)))
+                .collect()
+        } else {
+            scenarios::find(&self.scenario)
+                .and_then(|scenario| Ok(vec![self.request(scenario, &choices)?]))
+        };
+        requests.map_err(|error| match error {
+            RequestError::Profile(error) => self.profile.refuse(error),
+            RequestError::Option(message) => Failure::bad_input(message),
+        })
+    }
+
+    fn request(&self, scenario: &Scenario, choices: &Choices) -> Result<Request, RequestError> {
+        let given = [
+            ("profile", self.profile.profile.is_some()),
+            ("name", self.profile.name.is_some()),
+        ];
+        match given
+            .iter()
+            .find(|(_, given)| *given && !scenario.uses_profile)
+        {
+            Some((option, _)) => Err(RequestError::Option(format!(
+                "--{option} does not apply to {}, which uses no profile",
+                scenario.name
+            ))),
+            None => Request::new(scenario, choices),
+        }
+    }
+}
+
+/// Under `all`, each scenario takes the choices that apply to it.
+fn share_of(scenario: &Scenario, choices: &Choices) -> Choices {
+    let mut share = choices.clone();
+    share.options.retain(|name, _| scenario.has_option(name));
+    if !scenario.uses_profile {
+        (share.threads, share.iterations) = (None, None);
+    }
+    share
+}
