@@ -1,5 +1,8 @@
 //! A document as plain text.
 
+use textwrap::core::display_width as width;
+use textwrap::{Options, WordSplitter};
+
 use crate::document::{Block, Document, Table};
 
 const WIDTH: usize = 100;
@@ -51,23 +54,20 @@ pub(crate) fn printable(text: &str) -> String {
     )
 }
 
-fn width(text: &str) -> usize {
-    text.chars().count()
-}
-
 /// Breaks `text` at spaces, and indents its later lines as far as `label` reaches.
 fn wrapped(label: &str, text: &str) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut line = printable(label);
-    for word in printable(text).split_whitespace() {
-        if width(&line) > width(label) && width(&line) + width(word) > WIDTH {
-            lines.push(line.trim_end().to_owned());
-            line = " ".repeat(width(label));
-        }
-        line.extend([word, " "]);
-    }
-    lines.push(line.trim_end().to_owned());
-    lines
+    let (label, indent) = (printable(label), " ".repeat(width(label)));
+    // A path or an option must stay whole, to be copied.
+    let options = Options::new(WIDTH)
+        .initial_indent(&label)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    let text = printable(text);
+    textwrap::wrap(&text, options)
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 fn fact_lines(facts: &[(String, String)]) -> Vec<String> {
@@ -89,9 +89,18 @@ fn fact_lines(facts: &[(String, String)]) -> Vec<String> {
 }
 
 fn table_lines(table: &Table) -> Vec<String> {
-    let rows = || std::iter::once(&table.header).chain(&table.rows);
+    let cells = |row: &Vec<String>| row.iter().map(|cell| printable(cell)).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(&table.header)
+        .chain(&table.rows)
+        .map(cells)
+        .collect();
     let widths: Vec<usize> = (0..table.header.len())
-        .map(|column| rows().map(|row| width(&row[column])).max().unwrap_or(0))
+        .map(|column| {
+            rows.iter()
+                .map(|row| width(&row[column]))
+                .max()
+                .unwrap_or(0)
+        })
         .collect();
     let line = |row: &Vec<String>| {
         let cells = row
@@ -101,12 +110,12 @@ fn table_lines(table: &Table) -> Vec<String> {
             .map(|(column, (cell, widest))| {
                 let padding = " ".repeat(widest - width(cell));
                 if column < table.word_columns {
-                    printable(cell) + &padding
+                    format!("{cell}{padding}")
                 } else {
-                    padding + &printable(cell)
+                    padding + cell
                 }
             });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
-    rows().map(line).collect()
+    rows.iter().map(line).collect()
 }

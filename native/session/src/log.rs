@@ -41,13 +41,14 @@ struct Dlog(DlogPrint);
 
 impl Dlog {
     fn open() -> Option<Self> {
-        // SAFETY: both names are C strings. The library is never closed, and the symbol has
-        // the type that dlog.h gives it; a null one becomes `None`.
-        unsafe {
-            let library = libc::dlopen(c"libdlog.so.0".as_ptr(), libc::RTLD_NOW).as_mut()?;
-            let symbol = libc::dlsym(library, c"dlog_print".as_ptr());
-            std::mem::transmute::<*mut libc::c_void, Option<DlogPrint>>(symbol).map(Self)
-        }
+        // SAFETY: the platform's own library is sound to load, and the symbol has the type that dlog.h gives it.
+        let (print, library) = unsafe {
+            let library = libloading::Library::new("libdlog.so.0").ok()?;
+            (*library.get::<DlogPrint>("dlog_print").ok()?, library)
+        };
+        // The log lasts as long as the process.
+        std::mem::forget(library);
+        Some(Self(print))
     }
 }
 

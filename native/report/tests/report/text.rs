@@ -203,3 +203,16 @@ fn a_sweep_prints_the_winning_settings() {
     );
     assert_says(&sweep(300), &["plain ranks first", "a clear lead"]);
 }
+
+#[test]
+fn columns_line_up_beside_wide_letters() {
+    let cells = ["시계", "abcd"].map(|label| launches(label, &record("default"), 100));
+    let text = full::Findings::Ranking(Ranking::new(cells.into(), Goal::Time, 0.05))
+        .document()
+        .to_text();
+    // Each of the two letters takes two columns.
+    assert!(
+        text.contains("#1 시계     6 of 6") && text.contains("#2 abcd     6 of 6"),
+        "{text}"
+    );
+}
