@@ -1,7 +1,6 @@
 using System;
 using System.Globalization;
 using System.IO;
-using System.Runtime.InteropServices;
 using GcTest.Interop;
 
 namespace GcTest.RepeatingHost;
@@ -19,9 +18,8 @@ internal static class Program
         for (int left = int.Parse(args[1], CultureInfo.InvariantCulture); left > 0; left--)
         {
             Library.Check(Native.gctest_host_serve(runtime.Handle));
-            long managedBytes = GC.GetTotalMemory(forceFullCollection: true);
-            MallocInfo malloc = mallinfo();
-            Console.WriteLine($"{ScenarioThreads()} {HandleCounter.Count()} {managedBytes} {malloc.InHeaps + malloc.Mapped}");
+            (long managedBytes, long nativeBytes) = (Holdings.ManagedBytes(), Holdings.NativeBytes());
+            Console.WriteLine($"{ScenarioThreads()} {Holdings.GcHandles()} {managedBytes} {nativeBytes}");
         }
     }
 
@@ -42,18 +40,5 @@ internal static class Program
         }
 
         return threads;
-    }
-
-    [DllImport("libc")]
-    private static extern MallocInfo mallinfo();
-
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    private struct MallocInfo
-    {
-        [FieldOffset(16)]
-        public int Mapped;
-
-        [FieldOffset(28)]
-        public int InHeaps;
     }
 }

@@ -88,8 +88,13 @@ fn build_host(dotnet: &Path, root: &Path, work: &Path) -> io::Result<Vec<PathBuf
     for project in ["Interop", "Mutator", "Host"] {
         watch_project(&root.join("dotnet").join(project))?;
     }
-    watch(&root.join("dotnet/any-runtime.json"));
-    watch(&root.join("Directory.Build.props"));
+    for shared in [
+        "Directory.Build.props",
+        "dotnet/Program.props",
+        "dotnet/any-runtime.json",
+    ] {
+        watch(&root.join(shared));
+    }
     let artifacts = work.join("dotnet");
     run(Command::new(dotnet)
         .args([

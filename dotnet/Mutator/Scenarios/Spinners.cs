@@ -9,8 +9,6 @@ namespace GcTest.Scenarios;
 /// method by method where a thread can be stopped.</summary>
 internal static unsafe class Spinners
 {
-    private const MethodImplOptions Apart = Edge.Optimised | MethodImplOptions.NoInlining;
-
     public static void Spin(SpinLoop body, uint* stop, uint* turns)
     {
         delegate*<uint*, uint*, void> loop = body switch
@@ -23,7 +21,7 @@ internal static unsafe class Spinners
         loop(stop, turns);
     }
 
-    [MethodImpl(Apart)]
+    [MethodImpl(Edge.Optimised)]
     private static void Plain(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
@@ -32,7 +30,7 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Apart)]
+    [MethodImpl(Edge.Optimised)]
     private static void CallingEmpty(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
@@ -42,7 +40,7 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Apart)]
+    [MethodImpl(Edge.Optimised)]
     private static void CallingIncrement(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn = Increment(turn))
@@ -51,7 +49,7 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Apart)]
+    [MethodImpl(Edge.Optimised)]
     private static void Allocating(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
@@ -62,11 +60,11 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Apart)]
+    [MethodImpl(Edge.Optimised)]
     private static void Empty()
     {
     }
 
-    [MethodImpl(Apart)]
+    [MethodImpl(Edge.Optimised)]
     private static uint Increment(uint turn) => turn + 1;
 }

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Concurrent;
 using System.Globalization;
 using System.Threading;
+using GcTest;
 using Tizen.NUI.BaseComponents;
 
 namespace Tizen.NUI;
@@ -91,7 +92,9 @@ internal sealed class ConsoleDriver
                 Console.WriteLine($"views\t{View.Undisposed}");
                 break;
             case "holdings":
-                Holdings.Describe(Console.Out);
+                Console.WriteLine($"managed_bytes\t{Holdings.ManagedBytes()}");
+                Console.WriteLine($"native_bytes\t{Holdings.NativeBytes()}");
+                Console.WriteLine($"gc_handles\t{Holdings.GcHandles()}");
                 break;
             default:
                 throw new ArgumentException($"no such command: {words[0]}");

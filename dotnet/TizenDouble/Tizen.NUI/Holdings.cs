@@ -1,20 +1,21 @@
 using System;
 using System.Diagnostics.Tracing;
-using System.IO;
 using System.Runtime.InteropServices;
 using System.Threading;
 
-namespace Tizen.NUI;
+namespace GcTest;
 
-/// <summary>What the process holds after a full collection, for finding leaks.</summary>
+/// <summary>What the process holds, for finding leaks. RepeatingHost compiles this file too.</summary>
 internal static class Holdings
 {
-    public static void Describe(TextWriter output)
+    public static long ManagedBytes() => GC.GetTotalMemory(forceFullCollection: true);
+
+    public static long NativeBytes() => mallinfo().InUse;
+
+    public static object GcHandles()
     {
-        output.WriteLine($"managed_bytes\t{GC.GetTotalMemory(forceFullCollection: true)}");
-        output.WriteLine($"native_bytes\t{mallinfo().InUse}");
-        using var listener = new HandleCounter();
-        output.WriteLine($"gc_handles\t{listener.Count()}");
+        using var counter = new HandleCounter();
+        return counter.Count();
     }
 
     [DllImport("libc")]
