@@ -145,7 +145,7 @@ fn event_source(record: &Record) -> Finding {
 }
 
 fn devices(sdb: Option<PathBuf>) -> Finding {
-    let attached = Sdb::new(sdb, Sdb::USUAL_PATIENCE)
+    let attached = Sdb::new(sdb, Sdb::USUAL_PATIENCE, &interrupt::REQUESTED)
         .attached()
         .map_err(|fault| fault.to_string())?;
     let listed: Vec<String> = attached

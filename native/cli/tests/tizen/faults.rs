@@ -289,6 +289,20 @@ fn ctrl_c_stops_the_app() {
 }
 
 #[test]
+fn sigterm_does_not_wait_for_a_hung_installation() {
+    let sdb = one(Watch, |device| device.hangs_on = Some("install"));
+    let mut gctest = signed(&mut sdb.command("install --timeout 3600"), "author")
+        .spawn()
+        .unwrap();
+    eventually("the installation", || {
+        (sdb.device(0).heard.len() == 2).then_some(())
+    });
+    succeed(Command::new("kill").arg(gctest.id().to_string()));
+    let status = eventually("gctest to end", || gctest.try_wait().unwrap());
+    assert_eq!(status.code(), Some(130));
+}
+
+#[test]
 fn bad_input_never_reaches_the_device() {
     let sdb = one(Emulator, |_| ());
     for (options, word) in [

@@ -10,6 +10,7 @@ mod remote_app;
 use std::io::{Read, Seek};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,20 +19,36 @@ pub use fault::Fault;
 pub use listing::{Attached, Choice};
 pub use remote_app::{Listen, RemoteApp};
 
+const TIDYING_PATIENCE: Duration = Duration::from_secs(5);
+
 /// The Smart Development Bridge, Tizen's command for talking to devices.
 #[derive(Clone)]
 pub struct Sdb {
     program: PathBuf,
     patience: Duration,
+    interrupted: &'static AtomicBool,
 }
 
 impl Sdb {
     pub const USUAL_PATIENCE: Duration = Duration::from_secs(30);
 
     /// `program` defaults to the `sdb` on PATH. `patience` is how long a device may stay silent.
-    pub fn new(program: Option<PathBuf>, patience: Duration) -> Self {
+    /// Setting `interrupted` ends whatever is being waited for.
+    pub fn new(
+        program: Option<PathBuf>,
+        patience: Duration,
+        interrupted: &'static AtomicBool,
+    ) -> Self {
         let program = program.unwrap_or_else(|| "sdb".into());
-        Self { program, patience }
+        Self {
+            program,
+            patience,
+            interrupted,
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Relaxed)
     }
 
     pub fn attached(&self) -> Result<Vec<Attached>, Fault> {
@@ -51,11 +68,21 @@ impl Sdb {
             .spawn()
             .map_err(|error| Fault::NoSdb(self.program.clone(), error))?;
         let start = Instant::now();
+        // A call that begins after the interruption is tidying up, and gets a short time to do so.
+        let (tidying, patience) = match self.is_interrupted() {
+            true => (true, patience.min(TIDYING_PATIENCE)),
+            false => (false, patience),
+        };
         while child.try_wait()?.is_none() {
-            if start.elapsed() > patience {
+            let fault = if self.is_interrupted() && !tidying {
+                Some(Fault::Interrupted)
+            } else {
+                (start.elapsed() > patience).then(|| Fault::SdbHung(arguments.join(" "), patience))
+            };
+            if let Some(fault) = fault {
                 child.kill()?;
                 child.wait()?;
-                return Err(Fault::SdbHung(arguments.join(" "), patience));
+                return Err(fault);
             }
             thread::sleep(Duration::from_millis(10));
         }

@@ -1,6 +1,6 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::os::unix::fs::PermissionsExt;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
@@ -29,19 +29,14 @@ pub struct RemoteApp<'a> {
     device: &'a Device,
     client: Client,
     forwarded: String,
-    interrupted: &'a AtomicBool,
+
     /// An app that never answered is left running, since its screen may say why.
     has_answered: bool,
 }
 
 impl<'a> RemoteApp<'a> {
     /// Returns once the app has answered. With no `run`, the app only serves its records.
-    pub fn start(
-        device: &'a Device,
-        run: Option<RunOrder>,
-        listen: Listen,
-        interrupted: &'a AtomicBool,
-    ) -> Result<Self, Fault> {
+    pub fn start(device: &'a Device, run: Option<RunOrder>, listen: Listen) -> Result<Self, Fault> {
         device.check_version()?;
         let address = match listen {
             Listen::Loopback => Ipv4Addr::LOCALHOST,
@@ -60,7 +55,6 @@ impl<'a> RemoteApp<'a> {
             device,
             client: Client::new(local, &launch, device.sdb.patience),
             forwarded: format!("tcp:{}", local.port()),
-            interrupted,
             has_answered: false,
         };
         push_launch_file(device, &launch.to_bytes())?;
@@ -142,7 +136,7 @@ impl<'a> RemoteApp<'a> {
 
     fn pause(&self) -> Result<(), Fault> {
         thread::sleep(POLL_INTERVAL);
-        if self.interrupted.load(Ordering::Relaxed) {
+        if self.device.sdb.is_interrupted() {
             return Err(Fault::Interrupted);
         }
         Ok(())
@@ -153,7 +147,7 @@ impl Drop for RemoteApp<'_> {
     fn drop(&mut self) {
         // A device that has gone needs no tidying, and its fault is on its way to the user.
         let _ = self.device.call(&["forward", "--remove", &self.forwarded]);
-        if self.has_answered || self.interrupted.load(Ordering::Relaxed) {
+        if self.has_answered || self.device.sdb.is_interrupted() {
             let _ = self.device.kill_app();
         }
     }

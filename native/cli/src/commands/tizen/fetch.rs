@@ -21,8 +21,7 @@ impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         Ok(self.fleet.find()?.each(|member, device| {
             let folder = self.delivery.folder(&self.fleet, member)?;
-            let app =
-                RemoteApp::start(device, None, self.delivery.listen(), &interrupt::REQUESTED)?;
+            let app = RemoteApp::start(device, None, self.delivery.listen())?;
             let names = app.record_names()?;
             if names.is_empty() {
                 output::note(format_args!(

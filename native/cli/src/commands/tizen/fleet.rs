@@ -24,7 +24,11 @@ pub struct SdbArgs {
 
 impl SdbArgs {
     pub fn sdb(&self) -> Sdb {
-        Sdb::new(self.sdb.clone(), Duration::from_secs(self.timeout))
+        Sdb::new(
+            self.sdb.clone(),
+            Duration::from_secs(self.timeout),
+            &interrupt::REQUESTED,
+        )
     }
 }
 

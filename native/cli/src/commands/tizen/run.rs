@@ -118,12 +118,7 @@ impl Args {
         order: &RunOrder,
         progress: impl FnMut(f64),
     ) -> Result<Record, Failure> {
-        let app = RemoteApp::start(
-            device,
-            Some(order.clone()),
-            self.delivery.listen(),
-            &interrupt::REQUESTED,
-        )?;
+        let app = RemoteApp::start(device, Some(order.clone()), self.delivery.listen())?;
         let mut records = Record::parse(app.follow(progress)?.as_bytes())
             .map_err(|error| Failure::failed(format!("what the app sent {error}")))?;
         Ok(records.swap_remove(0))
