@@ -9,7 +9,7 @@ use gctest_record::Status;
 use crate::certificates::{assert_every_file_is_signed, both_verify};
 use crate::fixtures::*;
 use crate::installed_app::{Device, files_in};
-use crate::support::{Sandbox, root};
+use crate::support::{Sandbox, dotnet, root};
 
 fn unpacked(desk: &Sandbox) -> PathBuf {
     unzip(&root().join("dist/TizenGCTest.tpk"), desk.path("app"))
@@ -66,7 +66,7 @@ fn the_unpacked_app_runs_and_writes_both_result_files() {
 
 #[test]
 #[ignore = "needs scripts/dist"]
-fn the_desktop_archive_signs_its_own_tpk() {
+fn the_desktop_archive_runs_the_main_job_and_signs_its_own_tpk() {
     let desk = Sandbox::new();
     let archive = files_in(&root().join("dist"), "gz").pop().unwrap();
     succeed(
@@ -76,6 +76,12 @@ fn the_desktop_archive_signs_its_own_tpk() {
             .arg("--strip-components=1")
             .current_dir(desk.path("")),
     );
+    let mut run = Command::new(desk.path("gctest"));
+    run.args(["run", "--quick", "--out", "out", "--dotnet", &dotnet("8")])
+        .env("XDG_CACHE_HOME", desk.path("cache"));
+    succeed(run.current_dir(desk.path("")));
+    assert_eq!(desk.saved()[0].status, Status::Completed);
+
     let mut pack = Command::new(desk.path("gctest"));
     pack.args(["pack", "-o"]).arg(desk.path("mine.tpk"));
     succeed(with_keys(&mut pack, "legacy"));
