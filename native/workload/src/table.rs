@@ -1,5 +1,7 @@
 //! A thread's endless sequence of nodes: a random table, read round and round.
 
+use std::convert::Infallible;
+
 use crate::random::SubtractiveRandom;
 use crate::{NOMINAL_BYTES, Plan};
 
@@ -30,33 +32,44 @@ pub struct NodeTable {
 
 impl NodeTable {
     pub fn new(plan: &Plan, thread: u32) -> Self {
+        let Ok(table) = Self::unless_stopped(plan, thread, || Ok::<_, Infallible>(()));
+        table
+    }
+
+    /// The largest tables take seconds on a busy machine, so `proceed` is asked all along.
+    pub fn unless_stopped<E>(
+        plan: &Plan,
+        thread: u32,
+        proceed: impl Fn() -> Result<(), E>,
+    ) -> Result<Self, E> {
         let mut sizes = SubtractiveRandom::new(thread);
         let mut lifetimes = SubtractiveRandom::new(thread + plan.threads);
         let pick = |thresholds: &[u32], draw: u32| {
             let index = thresholds.iter().position(|&threshold| draw < threshold);
             index.expect("the last threshold is above every draw") as u8
         };
-        let entries: Vec<Entry> = (0..plan.table_length)
-            .map(|_| {
-                let class = pick(&plan.size_thresholds, sizes.below_1000());
-                let tree = pick(
-                    &plan.lifetime_thresholds[usize::from(class)],
-                    lifetimes.below_1000(),
-                );
-                Entry { class, tree }
-            })
-            .collect();
+        let mut draw = || {
+            let class = pick(&plan.size_thresholds, sizes.below_1000());
+            let tree = pick(
+                &plan.lifetime_thresholds[usize::from(class)],
+                lifetimes.below_1000(),
+            );
+            Entry { class, tree }
+        };
+        let mut entries = Vec::with_capacity(plan.table_length);
+        let mut bytes_before_block = Vec::with_capacity(plan.table_length.div_ceil(BLOCK));
         let mut total_bytes = 0;
-        let mut bytes_before_block = Vec::with_capacity(entries.len().div_ceil(BLOCK));
-        for block in entries.chunks(BLOCK) {
+        for start in (0..plan.table_length).step_by(BLOCK) {
+            proceed()?;
+            entries.resize_with(plan.table_length.min(start + BLOCK), &mut draw);
             bytes_before_block.push(total_bytes);
-            total_bytes += nominal_bytes(block);
+            total_bytes += nominal_bytes(&entries[start..]);
         }
-        Self {
+        Ok(Self {
             entries,
             bytes_before_block,
             total_bytes,
-        }
+        })
     }
 
     pub fn entries(&self) -> &[Entry] {

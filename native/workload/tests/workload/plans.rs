@@ -79,6 +79,22 @@ fn budgets_are_spent_as_if_node_by_node() {
     });
 }
 
+#[test]
+fn a_table_is_given_up_half_way_when_told_to() {
+    let (plan, asked) = (default_plan(), std::cell::Cell::new(0));
+    let until = |last| {
+        asked.set(0);
+        NodeTable::unless_stopped(&plan, 0, || match asked.replace(asked.get() + 1) {
+            times if times < last => Ok(()),
+            times => Err(times),
+        })
+    };
+    let entries = until(usize::MAX).unwrap().entries().len();
+    let times = asked.get();
+    assert!(entries / times <= 1000);
+    assert_eq!(until(times / 2).err(), Some(times / 2));
+}
+
 fn distribution(length: usize) -> impl Strategy<Value = Vec<f32>> {
     prop::collection::vec(prop_oneof![Just(0.0), 0.0..1.0f32], length).prop_map(|mut weights| {
         weights[1] += 0.01;

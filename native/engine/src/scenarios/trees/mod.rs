@@ -49,17 +49,17 @@ fn run(run: &mut Run) -> Result<(), Stop> {
         run.record.sample("trees/live_bytes", "bytes", bytes);
     }
     outcome?;
-    audit_against_plan(run, &crew);
-    Ok(())
+    audit_against_plan(run, &crew)
 }
 
 /// Sets what the workers counted against what the plan says, worked out apart from them.
-fn audit_against_plan(run: &mut Run, crew: &Crew) {
+fn audit_against_plan(run: &mut Run, crew: &Crew) -> Result<(), Stop> {
     let (plan, record) = (&crew.plan, &mut run.record);
     let arrays = &plan.large_arrays;
     let (mut planned_bytes, mut as_planned) = (0, 0);
     for (thread, result) in (0..).zip(&record.threads) {
-        let planned = plan.counts(&NodeTable::new(plan, thread));
+        let table = NodeTable::unless_stopped(plan, thread, || run.control.proceed())?;
+        let planned = plan.counts(&table);
         planned_bytes +=
             crew.sizes
                 .bytes_of(&planned, arrays.long_lived.into(), arrays.payload_bytes);
@@ -67,6 +67,7 @@ fn audit_against_plan(run: &mut Run, crew: &Crew) {
     }
     record.audit.planned_bytes = Some(planned_bytes);
     record.check("threads_as_planned", plan.threads.into(), as_planned);
+    Ok(())
 }
 
 /// No waiting between buckets.

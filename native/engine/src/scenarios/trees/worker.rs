@@ -52,12 +52,12 @@ impl<'a> Worker<'a> {
         let slots = Slots::new(plan);
         let trees = plan.lifetimes().max(LONG_LIVED_ROOTS);
         let mutator = heap.mutator(trees, slots.count, plan.large_arrays.payload_bytes as u32)?;
-        let table = NodeTable::new(plan, id);
+        let table = NodeTable::unless_stopped(plan, id, || shift.proceed())?;
         let batches = table
             .entries()
             .chunks(BATCH_NODES as usize)
-            .map(Batch::new)
-            .collect();
+            .map(|entries| shift.proceed().map(|()| Batch::new(entries)))
+            .collect::<Result<_, _>>()?;
         Ok(Self {
             id,
             plan,
