@@ -7,7 +7,6 @@ mod spinners;
 mod tests;
 
 use std::iter::successors;
-
 use std::time::{Duration, Instant};
 
 use self::cell::Cell;
@@ -119,6 +118,7 @@ fn run(run: &mut Run) -> Result<(), Stop> {
                     pool,
                     shape: cell.shape,
                 };
+                requester.attach_spinners()?;
                 requester.request(deadline.min(WARM_UP_DEADLINE), record)?;
                 let start = Instant::now();
                 for taken in 0..samples {

@@ -11,11 +11,11 @@ use crossbeam_utils::CachePadded;
 use gctest_record::Record;
 use rayon_core::ThreadPool;
 
-use super::spinners::{Shape, Spinners};
+use super::spinners::{Shape, Spinners, attach};
 use crate::scenarios::findings::{Findings, collections_during};
 use crate::{Control, Runtime, Stop};
 
-/// How long the spinners get to start, and to end once told to.
+/// How long the next spinner gets to start, or to end once told to. Hundreds take turns on a core.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 const START_POLL: Duration = Duration::from_micros(100);
 const WATCH_POLL: Duration = Duration::from_millis(20);
@@ -52,8 +52,24 @@ impl Signals {
 }
 
 impl Requester<'_> {
+    fn threads(&self) -> usize {
+        self.pool.current_num_threads() - 1
+    }
+
+    /// Threads attach one at a time, which is slow if the first ones already spin.
+    pub(super) fn attach_spinners(&self) -> Result<(), Stop> {
+        let attached = self
+            .pool
+            .broadcast(|thread| (thread.index() < self.threads()).then(|| attach(self.spinners)));
+        attached
+            .into_iter()
+            .flatten()
+            .collect::<Result<(), Stop>>()?;
+        self.control.proceed()
+    }
+
     pub(super) fn request(&self, deadline: Duration, record: &mut Record) -> Result<Answer, Stop> {
-        let threads = self.pool.current_num_threads() - 1;
+        let threads = self.threads();
         let turns = (0..threads).map(|_| CachePadded::default()).collect();
         let signals = &Signals {
             stop: CachePadded::default(),
@@ -72,9 +88,9 @@ impl Requester<'_> {
             let advanced = self.await_start(signals, &ends);
             let answer = self.collect(signals, deadline);
             drop(asking);
-            let patience = Instant::now() + PATIENCE;
+
             let ended: Vec<_> = (0..threads)
-                .map_while(|_| ends.recv_deadline(patience).ok())
+                .map_while(|_| ends.recv_timeout(PATIENCE).ok())
                 .collect();
             (answer, advanced, ended)
         });
@@ -89,11 +105,14 @@ impl Requester<'_> {
 
     /// Returns how many spinners have taken a turn, once all have or there is no hope.
     fn await_start(&self, signals: &Signals, ends: &Receiver<Result<(), Stop>>) -> usize {
-        let start = Instant::now();
+        let (mut seen, mut seen_at) = (0, Instant::now());
         loop {
             let advanced = signals.advanced();
+            if advanced > seen {
+                (seen, seen_at) = (advanced, Instant::now());
+            }
             let hopeless =
-                !ends.is_empty() || start.elapsed() > PATIENCE || self.control.proceed().is_err();
+                !ends.is_empty() || seen_at.elapsed() > PATIENCE || self.control.proceed().is_err();
             if advanced == signals.turns.len() || hopeless {
                 return advanced;
             }

@@ -57,11 +57,15 @@ impl Shape {
         if let Some(body) = self.body {
             return spinners.spin(body, stop, turns);
         }
-        // One call that returns at once makes this a thread that the runtime knows and must account for.
-        spinners.spin(ManagedLoop::Plain, &AtomicU32::new(1), turns)?;
+
         while stop.load(Relaxed) == 0 {
             turns.store(turns.load(Relaxed).wrapping_add(1), Relaxed);
         }
         Ok(())
     }
+}
+
+/// Makes this a thread that the runtime knows and must account for, with a call that returns at once.
+pub(super) fn attach(spinners: &dyn Spinners) -> Result<(), Stop> {
+    spinners.spin(ManagedLoop::Plain, &AtomicU32::new(1), &AtomicU32::new(0))
 }

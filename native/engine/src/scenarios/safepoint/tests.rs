@@ -15,6 +15,7 @@ const NAP: Duration = Duration::from_micros(200);
 enum Fault {
     NeverTurns,
     Lingers,
+    StartsLate,
     LosesEvents,
 }
 
@@ -25,6 +26,7 @@ struct Threads {
     spinning: AtomicU32,
     unstoppable: AtomicU32,
     stalls: AtomicU32,
+    starts: AtomicU32,
 }
 
 impl Model for Threads {
@@ -54,7 +56,16 @@ impl Model for Threads {
 impl Spinners for FakeRuntime<Threads> {
     fn spin(&self, body: ManagedLoop, stop: &AtomicU32, turns: &AtomicU32) -> Result<(), Stop> {
         self.enter()?;
+        if stop.load(SeqCst) != 0 {
+            return Ok(());
+        }
         let model = &self.model;
+        if model.fault == Some(Fault::StartsLate) {
+            let place = model.starts.fetch_add(1, SeqCst) + 1;
+            if place <= 2 {
+                sleep(PATIENCE * place * 11 / 20);
+            }
+        }
         let unstoppable = u32::from(body == ManagedLoop::CallingEmpty);
         model.spinning.fetch_add(1, SeqCst);
         model.unstoppable.fetch_add(unstoppable, SeqCst);
@@ -139,6 +150,11 @@ fn cancelling_ends_a_stall_long_before_its_deadline() {
 #[test]
 fn a_spinner_that_never_advances_fails() {
     assert_broken(&faulty(Fault::NeverTurns), "spinners_advanced", 2, 0);
+}
+
+#[test]
+fn spinners_that_start_one_by_one_are_waited_for() {
+    assert_eq!(faulty(Fault::StartsLate).status, Status::Completed);
 }
 
 #[test]
