@@ -144,7 +144,27 @@ fn code_in(line: &str) -> Option<u32> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #[test]
+        fn a_refusal_keeps_its_code_among_any_other_lines(
+            before in r"[\[\],é 0-9\r\n-]{0,40}(install completed)?",
+            after in r"[\[\],é 0-9\r\n-]{0,40}(key\[end\] val\[ok\])?",
+            code in 1..1000u32,
+            dialect in 0..3usize,
+        ) {
+            let line = &[
+                format!("app_id[a] install failed[118, -{code}]"),
+                format!("app_id[a] install failed[118{code:03}]"),
+                format!("pkgid[a] key[error] val[-{code}]"),
+            ][dialect];
+            let output = format!("{before}\n{line}\r\n{after}");
+            prop_assert_eq!(verdict(&output), Verdict::Refused { code: Some(code), line });
+        }
+    }
 
     #[test]
     fn every_dialect_gives_its_code() {
