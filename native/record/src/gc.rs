@@ -67,7 +67,10 @@ pub struct Collection {
 
 impl Collection {
     pub fn pause_ns(&self) -> u64 {
-        self.pauses.iter().map(|pause| pause.duration_ns).sum()
+        self.pauses
+            .iter()
+            .map(|pause| pause.duration_ns)
+            .fold(0, u64::saturating_add)
     }
 }
 

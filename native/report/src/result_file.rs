@@ -155,7 +155,7 @@ fn collection_lines(record: &Record) -> Vec<String> {
         blocking
             .iter()
             .map(|collection| collection.pause_ns())
-            .sum()
+            .fold(0, u64::saturating_add)
     });
     let mut lines = vec![
         total(

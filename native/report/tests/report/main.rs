@@ -1,5 +1,6 @@
 mod browser;
 mod charts;
+mod damaged;
 mod fixtures;
 mod formats;
 mod text;

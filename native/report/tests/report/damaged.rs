@@ -1,0 +1,83 @@
+//! A record that was edited or damaged is refused on loading, or else every view takes it.
+
+use gctest_analysis::{CompareOptions, Comparison, Launch, Launches};
+use gctest_record::Record;
+use gctest_report::full::Findings;
+use gctest_report::{launches_summary, result_entry, to_csv, to_junit};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use serde_json::{Value, json};
+
+const SAMPLES: &str = include_str!("../../../record/tests/records/format-1.json");
+
+fn leaves(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Array(items) => items.iter_mut().flat_map(leaves).collect(),
+        Value::Object(keys) => keys.values_mut().flat_map(leaves).collect(),
+        leaf => vec![leaf],
+    }
+}
+
+fn extreme() -> impl Strategy<Value = Value> {
+    select(vec![
+        json!(0),
+        json!(1),
+        json!(-1),
+        json!(u32::MAX),
+        json!(1u64 << 53),
+        json!(u64::MAX),
+        json!(1e-300),
+        json!(1e308),
+        json!(null),
+        json!(""),
+    ])
+}
+
+fn launches(record: &Record) -> Launches {
+    let launch = |number| Launch {
+        name: format!("{number}.json"),
+        record: record.clone(),
+    };
+    Launches::new("label", (0..4).map(launch))
+}
+
+fn every_view(whole: &Record, damaged: &Record) -> String {
+    let options = CompareOptions {
+        margin: 0.05,
+        allow_different_work: true,
+    };
+    let mut findings = vec![Findings::Launches(launches(damaged))];
+    if let Ok(comparison) = Comparison::new(launches(whole), launches(damaged), options) {
+        to_junit(&comparison).unwrap();
+        findings.push(Findings::Comparison(Box::new(comparison)));
+    }
+    to_csv(&[&launches(damaged)]).unwrap();
+    let mut views = vec![
+        result_entry(damaged),
+        launches_summary(&[whole.clone(), damaged.clone()]),
+    ];
+    for document in findings.iter().map(Findings::document) {
+        views.extend([document.to_text(), document.to_html()]);
+    }
+    views.concat()
+}
+
+proptest! {
+    #[test]
+    fn extreme_values_give_no_panic_and_no_nan(
+        sample: Index,
+        edits in prop::collection::vec((any::<Index>(), extreme()), 1..4),
+    ) {
+        let samples: Vec<Value> = serde_json::from_str(SAMPLES).unwrap();
+        let parse = |json: &Value| Record::parse(json.to_string().as_bytes());
+        let mut json = sample.get(&samples).clone();
+        let whole = parse(&json).unwrap().remove(0);
+        for (leaf, value) in edits {
+            **leaf.get_mut(&mut leaves(&mut json)) = value;
+        }
+        if let Ok(damaged) = parse(&json) {
+            let views = every_view(&whole, &damaged[0]);
+            prop_assert_eq!(views.lines().find(|line| line.contains("NaN")), None);
+        }
+    }
+}
