@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::TcpListener;
+use std::process::Command;
 use std::time::Duration;
 
 use gctest_record::{Record, Status};
@@ -9,8 +10,8 @@ use gctest_remote::{Client, LaunchFile, RunOrder, State};
 use gctest_session::RESULT_FILE;
 use gctest_workload::BUILT_IN_PROFILES;
 
-use crate::device::{Device, SMALL, files_in};
-use crate::support::eventually;
+use crate::device::{Device, SMALL};
+use crate::support::{Ran, eventually, records_in};
 
 #[test]
 fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() {
@@ -42,10 +43,7 @@ fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() 
         .sees("Completed in")
         .sees("Longest pause")
         .sees("Audit");
-    assert_eq!(
-        Record::load(&files_in(&device.path("tmp"), "json")[0]).unwrap(),
-        [record]
-    );
+    assert_eq!(records_in(&device.path("tmp")), [record]);
     assert!(
         fs::read_to_string(device.path("tmp").join(RESULT_FILE))
             .unwrap()
@@ -55,6 +53,37 @@ fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() 
         assert!(app.log().contains(line), "{line} is not in:\n{}", app.log());
     }
     assert!(app.press("XF86Back").exit_status().success());
+}
+
+const DLOG_STAND_IN: &str = r#"
+#include <stdarg.h>
+#include <stdio.h>
+
+int dlog_print(int priority, const char *tag, const char *format, ...) {
+    char text[2048];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    return fprintf(stderr, "%d/%s: %s\n", priority, tag, text);
+}
+"#;
+
+#[test]
+fn the_log_goes_to_dlog_where_there_is_one_and_a_profile_is_no_format() {
+    let device = Device::with_profiles(&SMALL.replace(">8<", ">8%d<"));
+    let folder = device.path("");
+    fs::write(folder.join("dlog.c"), DLOG_STAND_IN).unwrap();
+    let options = ["-shared", "-fPIC", "dlog.c", "-o", "libdlog.so.0"];
+    Ran::of(Command::new("cc").args(options).current_dir(&folder)).exits(0);
+
+    let mut app = device.start_with("8", &[("LD_LIBRARY_PATH", folder.to_str().unwrap())]);
+    let log = app.sees("Cannot run").log();
+    assert!(
+ log.lines().all(|line| line.starts_with("4/TizenGCTest: ")),
+        "{log}"
+    );
+    assert!(log.contains("8%d"), "{log}");
 }
 
 #[test]
