@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 
 use gctest_record::Record;
 use tempfile::TempDir;
 
-use crate::support::{build_dotnet, dotnet, eventually, library};
+use crate::support::{build_dotnet, dotnet, eventually, files_in, library, records_in};
 
 pub const SMALL: &str = r#"<profile name="default"><item name="total_size">8</item>
     <item name="thread-num">2</item><item name="iteration-times">12</item></profile>"#;
@@ -24,16 +24,6 @@ static LAUNCHER: LazyLock<PathBuf> =
 
 pub fn shipped_assemblies() -> Vec<PathBuf> {
     files_in(&APP, "dll")
-}
-
-pub fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .filter(|path| path.extension().is_some_and(|found| found == extension))
-        .collect()
 }
 
 pub struct Device(TempDir);
@@ -97,13 +87,7 @@ impl Device {
 
     /// The app's own records, oldest first.
     pub fn records(&self) -> Vec<Record> {
-        let files = files_in(&self.path("data/records"), "json");
-        let mut records: Vec<_> = files
-            .iter()
-            .flat_map(|path| Record::load(path).unwrap())
-            .collect();
-        records.sort_by(|a, b| a.started_at.cmp(&b.started_at));
-        records
+        records_in(&self.path("data/records"))
     }
 
     /// Waits on the checkpoints, so that the app is not made to allocate.

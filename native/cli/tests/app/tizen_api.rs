@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::device::{files_in, shipped_assemblies};
-use crate::support::{build_dotnet, dotnet, root};
+use crate::device::shipped_assemblies;
+use crate::support::{build_dotnet, dotnet, files_in, root};
 
 const IDENTITY: &str = ", Version=4.0.0.0, Culture=neutral, PublicKeyToken=eba370b203a2e242";
 const LEVELS: usize = 9;

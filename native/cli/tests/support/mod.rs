@@ -21,6 +21,27 @@ pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+pub fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect()
+}
+
+/// The records directly in `folder`, oldest first.
+pub fn records_in(folder: &Path) -> Vec<Record> {
+    let files = files_in(folder, "json");
+    let mut records: Vec<_> = files
+        .iter()
+        .flat_map(|path| Record::load(path).unwrap())
+        .collect();
+    records.sort_by_key(|record| record.started_at.clone());
+    records
+}
+
 pub fn dotnet(version: &str) -> String {
     let program = root().join(format!(".tools/dotnet-{version}/lib/dotnet/dotnet"));
     assert!(
@@ -120,14 +141,7 @@ impl Sandbox {
 
     /// The records in the folder `out`.
     pub fn saved(&self) -> Vec<Record> {
-        let files = fs::read_dir(self.path("out"))
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.unwrap().path());
-        let records = files.filter(|file| file.extension() == Some("json".as_ref()));
-        records
-            .flat_map(|file| Record::load(&file).unwrap())
-            .collect()
+        records_in(&self.path("out"))
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 use crate::fixtures::*;
 use crate::scripted_sdb::Kind::{Emulator, Tv, Watch};
 use crate::scripted_sdb::{Kind, ScriptedDevice, ScriptedSdb};
-use crate::support::{Ran, eventually};
+use crate::support::{Ran, eventually, records_in};
 
 const SHORT_RUN: &str = "run --quick --out out";
 

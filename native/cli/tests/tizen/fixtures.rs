@@ -2,10 +2,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use gctest_record::Record;
-
 use crate::certificates::{PASSWORD, key_file};
-use crate::installed_app::{self, SMALL, shipped_assemblies};
+use crate::installed_app::{SMALL, shipped_assemblies};
 use crate::support::{Ran, Sandbox, library, root};
 
 fn passwords() -> [(String, &'static str); 3] {
@@ -116,15 +114,4 @@ pub fn files_below(folder: &Path) -> Vec<String> {
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, contents).unwrap();
-}
-
-/// The records directly in `folder`, oldest first.
-pub fn records_in(folder: &Path) -> Vec<Record> {
-    let files = installed_app::files_in(folder, "json");
-    let mut records: Vec<_> = files
-        .iter()
-        .flat_map(|path| Record::load(path).unwrap())
-        .collect();
-    records.sort_by_key(|record| record.started_at.clone());
-    records
 }

@@ -8,8 +8,8 @@ use gctest_record::Status;
 
 use crate::certificates::{assert_every_file_is_signed, both_verify};
 use crate::fixtures::*;
-use crate::installed_app::{Device, files_in};
-use crate::support::{Sandbox, dotnet, root};
+use crate::installed_app::Device;
+use crate::support::{Sandbox, dotnet, files_in, records_in, root};
 
 fn unpacked(desk: &Sandbox) -> PathBuf {
     unzip(&root().join("dist/TizenGCTest.tpk"), desk.path("app"))

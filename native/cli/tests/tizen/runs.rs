@@ -4,7 +4,7 @@ use crate::fixtures::*;
 use crate::installed_app::SMALL;
 use crate::scripted_sdb::Kind::{Emulator, Tv, Watch};
 use crate::scripted_sdb::{ScriptedDevice, ScriptedSdb};
-use crate::support::eventually;
+use crate::support::{eventually, records_in};
 
 const RUN: &str = "run --quick --name watch --threads 1 --out out --timeout 300";
 

@@ -10,9 +10,10 @@ use tempfile::TempDir;
 
 use crate::fixtures::{launches, record};
 
-/// Chromium talks on descriptors 3 and 4, and can resolve no name.
-const START: &str = r#"exec "${CHROMIUM:-chromium}" --headless --no-sandbox --disable-gpu --disable-dev-shm-usage \
-    --disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
+/// Chromium talks on descriptors 3 and 4, and can resolve no name. As root, it starts only without its sandbox.
+const START: &str = r#"exec "${CHROMIUM:-chromium}" --headless $([ "$(id -u)" = 0 ] && echo --no-sandbox) \
+    --disable-gpu --disable-dev-shm-usage --disable-background-networking \
+    --host-resolver-rules='MAP * ~NOTFOUND' \
     --remote-debugging-pipe --user-data-dir="$0" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
 
 /// What the browser laid out. A chart counts if a mark of it is painted, with some size.
