@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 use gctest_engine::Request;
-use gctest_record::{Heap, Status};
+use gctest_record::Status;
 use gctest_session::{DEFAULT_FOLDER, Outcome, interrupt};
 use gctest_settings::Setting;
 
 use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
-use crate::launch::{LaunchSpec, launch, prepare_folder};
+use crate::launch::{LaunchSpec, check_runtime_choices, launch, prepare_folder};
 use crate::output;
 use crate::progress::Progress;
 
@@ -47,14 +47,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         let requests = self.workload.requests()?;
-        gctest_settings::check_together(&self.gc).map_err(Failure::bad_input)?;
-        if requests[0].workload.heap == Heap::Native
-            && (!self.gc.is_empty() || self.dotnet.is_some())
-        {
-            return Err(Failure::bad_input(
-                "--gc and --dotnet do not apply to --heap native, which runs no .NET",
-            ));
-        }
+        check_runtime_choices(&requests[0], self.dotnet.as_deref(), &self.gc)?;
         prepare_folder(&self.out)?;
         if let Some(warning) = requests.iter().find_map(Request::memory_warning) {
             output::warn(warning);

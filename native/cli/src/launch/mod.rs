@@ -39,6 +39,21 @@ pub fn prepare_folder(folder: &Path) -> Result<(), Failure> {
     })
 }
 
+/// Refuses settings that clash with each other, and a runtime or settings that nothing would use.
+pub fn check_runtime_choices(
+    request: &Request,
+    dotnet: Option<&Path>,
+    settings: &[Setting],
+) -> Result<(), Failure> {
+    gctest_settings::check_together(settings).map_err(Failure::bad_input)?;
+    if request.workload.heap == Heap::Native && (dotnet.is_some() || !settings.is_empty()) {
+        return Err(Failure::bad_input(
+            "--gc and --dotnet do not apply to --heap native, which has no collector",
+        ));
+    }
+    Ok(())
+}
+
 /// Runs the request to its end, however that comes. From here on, Ctrl-C only sets [`interrupt::requested`].
 ///
 /// A host that was killed gives its last checkpoint, with the status `running`; one that died for

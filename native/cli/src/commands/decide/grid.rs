@@ -10,7 +10,7 @@ use gctest_settings::{Setting, SettingError};
 use super::study::Cell;
 use crate::args::WorkloadArgs;
 use crate::exit::Failure;
-use crate::launch::dotnet;
+use crate::launch::{check_runtime_choices, dotnet};
 
 const MAX_CELLS: usize = 256;
 /// As a value, leaves the setting to the runtime.
@@ -197,17 +197,12 @@ pub fn cell(
             "name one scenario; `all` is for `gctest run`",
         ));
     };
-    gctest_settings::check_together(&settings).map_err(Failure::bad_input)?;
+    check_runtime_choices(&request, program, &settings)?;
     let dotnet = match request.workload.heap {
         Heap::Managed => {
             Some(std::path::absolute(dotnet::find(program)?).map_err(Failure::failed)?)
         }
-        Heap::Native if program.is_none() && settings.is_empty() => None,
-        Heap::Native => {
-            return Err(Failure::bad_input(
-                "GC settings and runtimes do not apply to --heap native, which has no collector",
-            ));
-        }
+        Heap::Native => None,
     };
     Ok(Cell {
         label,
