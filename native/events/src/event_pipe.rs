@@ -20,6 +20,7 @@ const HEADER_BYTES: usize = 20;
 const STOP_TRACING: [u8; 2] = [0x02, 0x01];
 /// The first version of the command that can skip the list of every compiled method.
 const COLLECT_TRACING_2: [u8; 2] = [0x02, 0x03];
+const PROCESS_INFO: [u8; 2] = [0x04, 0x00];
 const REPLY_OK: [u8; 2] = [0xFF, 0x00];
 /// The most that the runtime buffers before it drops events. It allocates only what it needs.
 const BUFFER_MIB: u32 = 16;
@@ -38,7 +39,10 @@ pub struct EventPipe {
 
 impl EventPipe {
     pub fn start() -> io::Result<Self> {
-        let socket = own_socket()?;
+        Self::start_on(own_socket()?)
+    }
+
+    fn start_on(socket: PathBuf) -> io::Result<Self> {
         let (stream, session) = command(&socket, COLLECT_TRACING_2, &collect_request())?;
         // A run may go for any time without a collection.
         stream.set_read_timeout(None)?;
@@ -49,12 +53,16 @@ impl EventPipe {
                 let mut events = Vec::new();
                 read_nettrace(source, |event| events.push(event)).map(|()| events)
             })?;
-        Ok(Self {
+        let pipe = Self {
             socket,
             session,
             stream,
             reader: Some(reader),
-        })
+        };
+        // .NET Core 3 replies before it has switched every event on. It serves one command at a
+        // time, so any answer to a second one, even a refusal, shows that it has.
+        send(&pipe.socket, PROCESS_INFO, &[])?.read_to_end(&mut Vec::new())?;
+        Ok(pipe)
     }
 
     /// Has the runtime flush what it holds, and gives every event since the start.
@@ -119,12 +127,18 @@ fn collect_request() -> Vec<u8> {
     .concat()
 }
 
-/// Sends one command on a new connection, and gives the session id that the runtime answers with.
-fn command(socket: &Path, code: [u8; 2], payload: &[u8]) -> io::Result<(UnixStream, u64)> {
+/// Each command takes a connection of its own.
+fn send(socket: &Path, code: [u8; 2], payload: &[u8]) -> io::Result<UnixStream> {
     let mut stream = UnixStream::connect(socket)?;
     stream.set_read_timeout(Some(REPLY_DEADLINE))?;
     let size = ((HEADER_BYTES + payload.len()) as u16).to_le_bytes();
     stream.write_all(&[&MAGIC[..], &size, &code, &[0, 0], payload].concat())?;
+    Ok(stream)
+}
+
+/// Sends a tracing command, and gives the session id that the runtime answers with.
+fn command(socket: &Path, code: [u8; 2], payload: &[u8]) -> io::Result<(UnixStream, u64)> {
+    let mut stream = send(socket, code, payload)?;
     let mut reply = [0; HEADER_BYTES];
     stream.read_exact(&mut reply)?;
     if reply[16..18] != REPLY_OK {
@@ -135,4 +149,36 @@ fn command(socket: &Path, code: [u8; 2], payload: &[u8]) -> io::Result<(UnixStre
     }
     let session = stream.read_u64::<LE>()?;
     Ok((stream, session))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+    use super::*;
+
+    fn answer(listener: &UnixListener) -> UnixStream {
+        let (mut client, _) = listener.accept().unwrap();
+        assert!(client.read(&mut [0; 1024]).unwrap() >= HEADER_BYTES);
+        let reply = [&MAGIC[..], &[28, 0], &REPLY_OK, &[0; 10]].concat();
+        client.write_all(&reply).unwrap();
+        client
+    }
+
+    #[test]
+    fn a_session_starts_only_once_the_runtime_has_switched_events_on() {
+        static EVENTS_ON: AtomicBool = AtomicBool::new(false);
+        let folder = tempfile::tempdir().unwrap();
+        let socket = folder.path().join("socket");
+        let listener = UnixListener::bind(&socket).unwrap();
+        thread::spawn(move || {
+            let _events = answer(&listener);
+            thread::sleep(Duration::from_millis(200));
+            EVENTS_ON.store(true, SeqCst);
+            answer(&listener);
+        });
+        let _pipe = EventPipe::start_on(socket).unwrap();
+        assert!(EVENTS_ON.load(SeqCst));
+    }
 }
