@@ -80,7 +80,7 @@ fn the_log_goes_to_dlog_where_there_is_one_and_a_profile_is_no_format() {
     let mut app = device.start_with("8", &[("LD_LIBRARY_PATH", folder.to_str().unwrap())]);
     let log = app.sees("Cannot run").log();
     assert!(
- log.lines().all(|line| line.starts_with("4/TizenGCTest: ")),
+        log.lines().all(|line| line.starts_with("4/TizenGCTest: ")),
         "{log}"
     );
     assert!(log.contains("8%d"), "{log}");

@@ -1,9 +1,8 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, dotnet};
+use crate::support::{Ran, Sandbox};
 
 /// A workload of a fraction of a second.
 pub const SMALL: &str = "--quick --threads 1 --iterations 1";
@@ -37,24 +36,6 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    /// A `dotnet` program that runs `script` before it becomes .NET 8.
-    pub fn scripted_dotnet(&self, name: &str, script: &str) {
-        let draft = self.write(
-            "draft",
-            format!("#!/bin/sh\n{script}\nexec '{}' \"$@\"\n", dotnet("8")),
-        );
-        fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)).unwrap();
-        // Copied by another process: a file that a sibling test's child inherited open cannot be run.
-        assert!(
-            std::process::Command::new("cp")
-                .arg(draft)
-                .arg(self.path(name))
-                .status()
-                .unwrap()
-                .success()
-        );
     }
 }
 

@@ -5,7 +5,7 @@ use gctest_record::{Record, Status};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::ENDLESS;
-use crate::support::{RUNTIMES, Ran, Sandbox, dotnet, eventually};
+use crate::support::{NO_RECOMPILING, RUNTIMES, Ran, Sandbox, dotnet, eventually};
 
 /// A run that has got as far as a checkpoint with a heap sample.
 struct UnderWay {
@@ -16,9 +16,13 @@ struct UnderWay {
 
 impl UnderWay {
     fn new() -> Self {
-        let sandbox = Sandbox::new();
+        Self::with(Sandbox::new(), &[])
+    }
+
+    fn with(sandbox: Sandbox, options: &[&str]) -> Self {
         let command = sandbox
             .command(ENDLESS)
+            .args(options)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
@@ -112,6 +116,24 @@ fn a_killed_host_leaves_its_checkpoint() {
 }
 
 #[test]
+fn an_abort_in_the_compiler_is_out_of_memory_only_under_a_heap_limit() {
+    const LAST_WORDS: &str = "terminate called after throwing an instance of 'PAL_SEHException'";
+    for (setting, status) in [
+        ("heaphardlimit=1GiB", Status::OutOfMemory),
+        ("retainvm=true", Status::Failed),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.scripted_dotnet("dotnet", &format!("echo \"{LAST_WORDS}\" >&2"));
+        let run = UnderWay::with(sandbox, &["--dotnet", "./dotnet", "--gc", setting]);
+        // The runtime outlives a first SIGABRT that it did not raise itself.
+        kill_process(run.host, Signal::USR1).unwrap();
+        let (ran, saved) = run.end();
+        ran.exits(1);
+        assert_eq!(saved.status, status, "{setting}");
+    }
+}
+
+#[test]
 fn the_host_does_not_outlive_a_killed_command() {
     let run = UnderWay::new();
     run.signal_command(Signal::KILL);
@@ -125,9 +147,8 @@ fn run_limited(version: &str, line: &str) -> (Sandbox, Record) {
     let sandbox = Sandbox::new();
     sandbox.write("survivors.xml", SURVIVORS);
     let mut command = sandbox.command(format!("run {line} --json --out out").split(' '));
-    let record = Ran::of(command.args(["--dotnet", &dotnet(version)]))
-        .exits(1)
-        .record();
+    command.args(["--dotnet", &dotnet(version)]);
+    let record = Ran::of(command.envs([NO_RECOMPILING])).exits(1).record();
     (sandbox, record)
 }
 

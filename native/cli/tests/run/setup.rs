@@ -1,18 +1,13 @@
 //! The command on a machine that is not the developer's.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use crate::support::{Ran, Sandbox, dotnet};
 
 #[test]
 fn a_broken_runtime_says_how_to_get_one() {
     let sandbox = Sandbox::new();
-    let fake = sandbox.write(
-        "dotnet",
-        "#!/bin/sh\necho 'No frameworks were found.' >&2\nexit 150\n",
-    );
-    fs::set_permissions(fake, fs::Permissions::from_mode(0o755)).unwrap();
+    sandbox.scripted_dotnet("dotnet", "echo 'No frameworks were found.' >&2; exit 150");
     sandbox
         .run("--dotnet ./dotnet")
         .exits(1)

@@ -3,8 +3,8 @@ use std::process::Stdio;
 use gctest_record::Status;
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{RUNTIMES, Ran, Sandbox, eventually};
-use crate::{run_on, samples};
+use crate::support::{NO_RECOMPILING, RUNTIMES, Ran, Sandbox, eventually};
+use crate::{run_with, samples};
 
 #[test]
 fn an_interrupt_ends_work_that_would_take_hours() {
@@ -52,9 +52,13 @@ fn a_full_heap_keeps_what_was_measured() {
             ("pinning --slots 1000000", None),
             ("pinning --pins 100 --pin-bytes 1048576 --pin handle", None),
         ] {
-            let record = run_on(version, &format!("{line} --gc heaphardlimit=32MiB"))
-                .exits(1)
-                .record();
+            let record = run_with(
+                version,
+                &format!("{line} --gc heaphardlimit=32MiB"),
+                &[NO_RECOMPILING],
+            )
+            .exits(1)
+            .record();
             assert_eq!(
                 record.status,
                 Status::OutOfMemory,

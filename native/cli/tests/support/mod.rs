@@ -5,6 +5,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
@@ -16,6 +17,9 @@ use tempfile::TempDir;
 pub const SDK: &str = env!("GCTEST_BUILD_DOTNET");
 /// `scripts/test` installs these.
 pub const RUNTIMES: [&str; 3] = ["3.1", "6", "8"];
+
+/// Stops the runtime from compiling in the background, which can end a process whose heap is full.
+pub const NO_RECOMPILING: (&str, &str) = ("COMPlus_TC_CallCounting", "0");
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -114,6 +118,15 @@ impl Sandbox {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         fs::write(self.path(name), contents).unwrap();
         self.path(name)
+    }
+
+    /// A `dotnet` program that runs `script` before it becomes .NET 8.
+    pub fn scripted_dotnet(&self, name: &str, script: &str) {
+        let program = format!("#!/bin/sh\n{script}\nexec '{}' \"$@\"\n", dotnet("8"));
+        let draft = self.write("draft", program);
+        fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)).unwrap();
+        // Copied by another process: a file that a sibling test's child inherited open cannot be run.
+        Ran::of(Command::new("cp").arg(draft).arg(self.path(name))).exits(0);
     }
 
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
