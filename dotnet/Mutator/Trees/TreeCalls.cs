@@ -45,6 +45,8 @@ internal static class TreeCalls
 
     private static ulong MeasureLive()
     {
+        // Dead objects that wait for the finalizer thread would count as live.
+        GC.WaitForPendingFinalizers();
         GC.Collect(GC.MaxGeneration, GCCollectionMode.Forced, blocking: true, compacting: true);
 
         // As of the collection itself: the finalizer thread may have allocated since.
