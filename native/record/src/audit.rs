@@ -10,6 +10,8 @@ const PAUSE_TOLERANCE: f64 = 0.02;
 const BYTES_SLACK: u64 = 64 << 10;
 /// The runtime starts and stops its own clock a few microseconds apart from its events.
 const SLACK_PER_PAUSE_NS: u64 = 25_000;
+/// One delay between those clocks, which a run with few pauses cannot average out.
+const SLACK_PER_RUN_NS: u64 = 100_000;
 
 /// Pairs of figures that must agree.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,7 +88,7 @@ impl Record {
             .as_ref()
             .filter(|gc| gc.source != EventSource::Counters)?;
         let (summed, total) = (gc.pause_total_ns?, self.audit.runtime_pause_total_ns?);
-        let slack = gc.pauses()?.len() as u64 * SLACK_PER_PAUSE_NS;
+        let slack = SLACK_PER_RUN_NS + gc.pauses()?.len() as u64 * SLACK_PER_PAUSE_NS;
         Some(Finding {
             passed: agrees(summed, total, PAUSE_TOLERANCE, slack),
             text: format!(

@@ -130,6 +130,24 @@ fn each_audit_finding_can_fail() {
 }
 
 #[test]
+fn a_run_of_three_short_pauses_may_have_a_late_clock_but_not_a_lost_pause() {
+    const PAUSE_NS: u64 = 400_000;
+    let passes = |runtime_total_ns| {
+        let mut record = samples().remove(0);
+        let gc = record.gc.as_mut().unwrap();
+        let events = gc.events.as_mut().unwrap();
+        events.truncate(1);
+        events[0].pauses[0].duration_ns = PAUSE_NS;
+        events[0].pauses = vec![events[0].pauses[0]; 3];
+        gc.pause_total_ns = Some(3 * PAUSE_NS);
+        record.audit.runtime_pause_total_ns = Some(runtime_total_ns);
+        record.audit_findings()[2].passed
+    };
+    assert!(passes(3 * PAUSE_NS - 90_000));
+    assert!(!passes(4 * PAUSE_NS));
+}
+
+#[test]
 fn generated_schema_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/record.schema.json");
     let schema = serde_json::to_string_pretty(&schemars::schema_for!(Record)).unwrap() + "\n";
