@@ -51,8 +51,13 @@ fn run(app: &mut App, times: usize) {
 #[test]
 fn two_hundred_runs_leak_nothing() {
     let device = Device::with_profiles(TINY);
-    // Tiered compilation would go on taking memory as methods grow hot.
-    let mut app = device.start_with("8", &[("DOTNET_TieredCompilation", "0")]);
+    let steady_compiler = [
+        // Tiered compilation would go on taking memory as methods grow hot.
+        ("DOTNET_TieredCompilation", "0"),
+        // The compiler would give its scratch memory back later, and so hide a leak of that size.
+        ("DOTNET_JitHostMaxSlabCache", "0"),
+    ];
+    let mut app = device.start_with("8", &steady_compiler);
     app.finish().press("Return Return");
     run(&mut app, 9);
     // The first look compiles and loads what looking needs.
