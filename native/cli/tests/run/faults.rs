@@ -5,7 +5,7 @@ use gctest_record::{Record, Status};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::ENDLESS;
-use crate::support::{NO_RECOMPILING, RUNTIMES, Ran, Sandbox, dotnet, eventually};
+use crate::support::{NO_RECOMPILING, RUNTIMES, Ran, Sandbox, eventually};
 
 /// A run that has got as far as a checkpoint with a heap sample.
 struct UnderWay {
@@ -146,9 +146,10 @@ const SURVIVORS: &str =
 fn run_limited(version: &str, line: &str) -> (Sandbox, Record) {
     let sandbox = Sandbox::new();
     sandbox.write("survivors.xml", SURVIVORS);
-    let mut command = sandbox.command(format!("run {line} --json --out out").split(' '));
-    command.args(["--dotnet", &dotnet(version)]);
-    let record = Ran::of(command.envs([NO_RECOMPILING])).exits(1).record();
+    let record = sandbox
+        .run_on(version, line, &[NO_RECOMPILING])
+        .exits(1)
+        .record();
     (sandbox, record)
 }
 

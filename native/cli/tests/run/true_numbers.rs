@@ -4,15 +4,10 @@ use crate::support::{RUNTIMES, Ran, SDK, Sandbox, build_dotnet, dotnet, library}
 use crate::{SMALL, case};
 
 fn run_on(version: &str, options: &str, variables: &[(&str, &str)]) -> Record {
-    let sandbox = Sandbox::new();
-    let mut command = sandbox.command(format!("run --json --out out {options}").split_whitespace());
-    Ran::of(
-        command
-            .args(["--dotnet", &dotnet(version)])
-            .envs(variables.iter().copied()),
-    )
-    .exits(0)
-    .record()
+    Sandbox::new()
+        .run_on(version, options, variables)
+        .exits(0)
+        .record()
 }
 
 /// Checks the figures themselves, not the record's own verdict on them.

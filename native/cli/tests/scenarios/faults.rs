@@ -3,8 +3,8 @@ use std::process::Stdio;
 use gctest_record::Status;
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::samples;
 use crate::support::{NO_RECOMPILING, RUNTIMES, Ran, Sandbox, eventually};
-use crate::{run_with, samples};
 
 #[test]
 fn an_interrupt_ends_work_that_would_take_hours() {
@@ -52,13 +52,11 @@ fn a_full_heap_keeps_what_was_measured() {
             ("pinning --slots 1000000", None),
             ("pinning --pins 100 --pin-bytes 1048576 --pin handle", None),
         ] {
-            let record = run_with(
-                version,
-                &format!("{line} --gc heaphardlimit=32MiB"),
-                &[NO_RECOMPILING],
-            )
-            .exits(1)
-            .record();
+            let line = format!("{line} --gc heaphardlimit=32MiB");
+            let record = Sandbox::new()
+                .run_on(version, &line, &[NO_RECOMPILING])
+                .exits(1)
+                .record();
             assert_eq!(
                 record.status,
                 Status::OutOfMemory,

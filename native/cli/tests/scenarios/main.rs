@@ -8,21 +8,11 @@ mod results;
 mod support;
 
 use gctest_record::Record;
-use support::{Ran, Sandbox, dotnet};
+use support::{Ran, Sandbox};
 
 /// Runs `gctest run LINE` on one version of .NET.
 fn run_on(version: &str, line: &str) -> Ran {
-    run_with(version, line, &[])
-}
-
-fn run_with(version: &str, line: &str, variables: &[(&str, &str)]) -> Ran {
-    let line = format!("run {line} --json --out out");
-    Ran::of(
-        Sandbox::new()
-            .command(line.split(' '))
-            .args(["--dotnet", &dotnet(version)])
-            .envs(variables.iter().copied()),
-    )
+    Sandbox::new().run_on(version, line, &[])
 }
 
 #[track_caller]

@@ -152,6 +152,15 @@ impl Sandbox {
         self.gctest(&format!("run {line} --json --out out"))
     }
 
+    /// As `run`, on one version of .NET and with more environment variables.
+    pub fn run_on(&self, version: &str, line: &str, variables: &[(&str, &str)]) -> Ran {
+        Ran::of(
+            self.command(format!("run {line} --json --out out").split_whitespace())
+                .args(["--dotnet", &dotnet(version)])
+                .envs(variables.iter().copied()),
+        )
+    }
+
     /// The records in the folder `out`.
     pub fn saved(&self) -> Vec<Record> {
         records_in(&self.path("out"))
