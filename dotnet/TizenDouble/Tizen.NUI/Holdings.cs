@@ -8,7 +8,18 @@ namespace GcTest;
 /// <summary>What the process holds, for finding leaks. RepeatingHost compiles this file too.</summary>
 internal static class Holdings
 {
-    public static long ManagedBytes() => GC.GetTotalMemory(forceFullCollection: true);
+    /// <summary>As of a collection: GC.GetTotalMemory adds 8 KB for each thread that has allocated since.</summary>
+    public static long ManagedBytes()
+    {
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        GC.Collect(GC.MaxGeneration, GCCollectionMode.Forced, blocking: true, compacting: true);
+
+        // netstandard2.1 does not declare it.
+        object info = typeof(GC).GetMethod("GetGCMemoryInfo", Type.EmptyTypes).Invoke(null, null);
+        long Read(string property) => (long)info.GetType().GetProperty(property).GetValue(info);
+        return Read("HeapSizeBytes") - Read("FragmentedBytes");
+    }
 
     public static long NativeBytes() => mallinfo().InUse;
 
