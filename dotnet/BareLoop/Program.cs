@@ -48,7 +48,7 @@ internal static class Program
         return new Thread(() => Allocate(classes, counts[0], counts[1], counts[2]));
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void Allocate(byte[] classes, int nodes, int arrays, int arrayBytes)
     {
         for (; nodes > 0; nodes -= classes.Length)

@@ -85,8 +85,8 @@ internal static class Program
 
     private static void ExceptionsBecomeStatuses()
     {
-        Expect(Status.OutOfMemory, Edge.Guard(int.MaxValue, static length => GC.KeepAlive(new long[length])), "too large");
-        Expect(Status.Failed, Edge.Guard("größe", static text => throw new InvalidOperationException(text)), "thrown");
+        Expect(Status.OutOfMemory, Callback.Guard(int.MaxValue, static length => GC.KeepAlive(new long[length])), "too large");
+        Expect(Status.Failed, Callback.Guard("größe", static text => throw new InvalidOperationException(text)), "thrown");
         Expect("InvalidOperationException: größe", MessageOf(Status.Failed), "message");
     }
 

@@ -15,11 +15,11 @@ internal static class GcProbes
 
     public static readonly RuntimeProbes Callbacks = new()
     {
-        read_counters = (out CounterReading reading) => Edge.Guard(0, static _ => ReadCounters(), out reading),
-        read_heap = (out HeapReading reading) => Edge.Guard(0, static _ => MemoryInfo.Instance.ReadHeap(), out reading),
-        read_allocated_bytes = (out ulong bytes) => Edge.Guard(0, static _ => (ulong)TotalAllocatedBytes(true), out bytes),
-        collect = generation => Edge.Guard((int)generation, static generation => GC.Collect(generation)),
-        listen = on => Edge.Guard(on != 0, static on => GcListener.Switch(on)),
+        read_counters = (out CounterReading reading) => Callback.Guard(0, static _ => ReadCounters(), out reading),
+        read_heap = (out HeapReading reading) => Callback.Guard(0, static _ => MemoryInfo.Instance.ReadHeap(), out reading),
+        read_allocated_bytes = (out ulong bytes) => Callback.Guard(0, static _ => (ulong)TotalAllocatedBytes(true), out bytes),
+        collect = generation => Callback.Guard((int)generation, static generation => GC.Collect(generation)),
+        listen = on => Callback.Guard(on != 0, static on => GcListener.Switch(on)),
     };
 
     private static CounterReading ReadCounters() => new()

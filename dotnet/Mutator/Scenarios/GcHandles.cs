@@ -8,7 +8,7 @@ namespace GcTest.Scenarios;
 /// <summary>Batches of GCHandle operations. The lists of handles are Rust's, and 0 in one means freed.</summary>
 internal static class GcHandles
 {
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public static void AllocFresh(int first, Span<ulong> handles)
     {
         for (int i = 0; i < handles.Length; i++)
@@ -18,7 +18,7 @@ internal static class GcHandles
     }
 
     /// <summary>A negative <paramref name="kind"/> takes the four kinds in turn.</summary>
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public static void AllocExisting(int kind, int first, Span<ulong> handles)
     {
         object[] targets = HandleTargets.All;
@@ -28,7 +28,7 @@ internal static class GcHandles
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public static HandleCensus TakeCensus(int first, Span<ulong> handles)
     {
         HandleCensus census = default;
@@ -55,7 +55,7 @@ internal static class GcHandles
         return census;
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public static uint Free(int stride, Span<ulong> handles)
     {
         uint freed = 0;

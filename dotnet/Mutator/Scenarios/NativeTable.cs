@@ -7,7 +7,7 @@ namespace GcTest.Scenarios;
 /// <summary>The Rust handle table as managed code would use it, with a native call for each operation.</summary>
 internal static unsafe class NativeTable
 {
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public static void Cycle(TableEntryPoints entryPoints, Span<ulong> handles)
     {
         var alloc = (delegate* unmanaged[Cdecl]<IntPtr, uint, ulong>)entryPoints.alloc;

@@ -25,7 +25,7 @@ internal sealed unsafe class PinningSlots
 
     public static PinningSlots Current => _current ??= new PinningSlots();
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void Fill(int count)
     {
         _slots = new object[count];
@@ -48,7 +48,7 @@ internal sealed unsafe class PinningSlots
         return Locate(slot);
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void Replace(ReadOnlySpan<int> drawn)
     {
         object[] slots = _slots;

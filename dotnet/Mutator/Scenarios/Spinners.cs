@@ -21,7 +21,7 @@ internal static unsafe class Spinners
         loop(stop, turns);
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void Plain(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
@@ -30,7 +30,7 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void CallingEmpty(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
@@ -40,7 +40,7 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void CallingIncrement(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn = Increment(turn))
@@ -49,7 +49,7 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void Allocating(uint* stop, uint* turns)
     {
         for (uint turn = 1; Volatile.Read(ref *stop) == 0; turn++)
@@ -60,11 +60,11 @@ internal static unsafe class Spinners
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void Empty()
     {
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static uint Increment(uint turn) => turn + 1;
 }

@@ -18,7 +18,7 @@ internal struct GrowingTree
 
     public static GrowingTree Plant() => new() { Root = new Node(), _level = 1 };
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void Add(ReadOnlySpan<Node> nodes)
     {
         while (!nodes.IsEmpty)
@@ -35,7 +35,7 @@ internal struct GrowingTree
     }
 
     /// <summary>Of the <paramref name="width"/> places on one level under a node, fills those from <paramref name="first"/>.</summary>
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void Attach(Node above, int width, int first, ReadOnlySpan<Node> nodes)
     {
         if (width == 16 && nodes.Length == 16)
@@ -71,7 +71,7 @@ internal struct GrowingTree
     }
 
     /// <summary>Nearly every node comes this way. The loads come first, so that their cache misses overlap.</summary>
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static void AttachSixteen(Node above, ReadOnlySpan<Node> nodes)
     {
         (Node a, Node b, Node c, Node d) = (above.Left!.Left!, above.Left.Right!, above.Right!.Left!, above.Right.Right!);

@@ -13,27 +13,27 @@ internal static class TreeCalls
 
     public static readonly TreeCallbacks Callbacks = new()
     {
-        measure_object = (uint sizeClass, out ulong bytes) => Edge.Guard((int)sizeClass, static sizeClass => Measure(sizeClass), out bytes),
-        measure_live = (out ulong bytes) => Edge.Guard(0, static _ => MeasureLive(), out bytes),
-        compute = () => Edge.Guard(1u, static seed => Compute(seed)),
+        measure_object = (uint sizeClass, out ulong bytes) => Callback.Guard((int)sizeClass, static sizeClass => Measure(sizeClass), out bytes),
+        measure_live = (out ulong bytes) => Callback.Guard(0, static _ => MeasureLive(), out bytes),
+        compute = () => Callback.Guard(1u, static seed => Compute(seed)),
         create_mutator = (uint trees, uint slots, uint arrayBytes, out ulong mutator) =>
-            Edge.Guard((trees, slots, arrayBytes), static call => Create((int)call.trees, (int)call.slots, (int)call.arrayBytes), out mutator),
-        destroy_mutator = mutator => Edge.Guard(mutator, static mutator => HandleOf(mutator).Free()),
-        plant = (mutator, trees) => Edge.Guard((mutator, trees), static call => Of(call.mutator).Plant((int)call.trees)),
-        grow = (mutator, nodes, nodeCount, shares, shareCount) => Edge.Guard(
+            Callback.Guard((trees, slots, arrayBytes), static call => Create((int)call.trees, (int)call.slots, (int)call.arrayBytes), out mutator),
+        destroy_mutator = mutator => Callback.Guard(mutator, static mutator => HandleOf(mutator).Free()),
+        plant = (mutator, trees) => Callback.Guard((mutator, trees), static call => Of(call.mutator).Plant((int)call.trees)),
+        grow = (mutator, nodes, nodeCount, shares, shareCount) => Callback.Guard(
             (mutator, nodes, nodeCount, shares, shareCount),
-            static call => Of(call.mutator).Grow(Edge.SpanOf<PlacedNode>(call.nodes, call.nodeCount), Edge.SpanOf<TreeShare>(call.shares, call.shareCount))),
+            static call => Of(call.mutator).Grow(Callback.SpanOf<PlacedNode>(call.nodes, call.nodeCount), Callback.SpanOf<TreeShare>(call.shares, call.shareCount))),
         settle = (mutator, slots, count) =>
-            Edge.Guard((mutator, slots, count), static call => Of(call.mutator).Settle(Edge.SpanOf<uint>(call.slots, call.count))),
-        allocate_arrays = (mutator, kind, first, end, marked) => Edge.Guard(
+            Callback.Guard((mutator, slots, count), static call => Of(call.mutator).Settle(Callback.SpanOf<uint>(call.slots, call.count))),
+        allocate_arrays = (mutator, kind, first, end, marked) => Callback.Guard(
             (mutator, kind, first, end, marked),
             static call => Of(call.mutator).AllocateArrays((int)call.kind, (int)call.first, (int)call.end, call.marked != 0)),
         release = (mutator, first, end) =>
-            Edge.Guard((mutator, first, end), static call => Of(call.mutator).Release((int)call.first, (int)call.end)),
+            Callback.Guard((mutator, first, end), static call => Of(call.mutator).Release((int)call.first, (int)call.end)),
         count_intact = (ulong mutator, uint first, uint end, out uint intact) =>
-            Edge.Guard((mutator, first, end), static call => (uint)Of(call.mutator).CountIntact((int)call.first, (int)call.end), out intact),
+            Callback.Guard((mutator, first, end), static call => (uint)Of(call.mutator).CountIntact((int)call.first, (int)call.end), out intact),
         take_tally = (mutator, counts, count) =>
-            Edge.Guard((mutator, counts, count), static call => Of(call.mutator).TakeTally(Edge.SpanOf<ulong>(call.counts, call.count))),
+            Callback.Guard((mutator, counts, count), static call => Of(call.mutator).TakeTally(Callback.SpanOf<ulong>(call.counts, call.count))),
     };
 
     private static ulong Create(int trees, int slots, int arrayBytes) =>
@@ -74,7 +74,7 @@ internal static class TreeCalls
         sizeClass < Node.Classes ? Node.OfClass(sizeClass) : new byte[sizeClass - Node.Classes];
 
     /// <summary>A loop with no call in it, so the runtime can stop the thread at any instruction.</summary>
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static uint Compute(uint state)
     {
         for (int step = 0; step < ComputeSteps; step++)

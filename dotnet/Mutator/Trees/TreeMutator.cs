@@ -29,7 +29,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
 
     public object? this[int slot] => _slots[slot];
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void Plant(int count)
     {
         foreach (ref GrowingTree tree in _trees.AsSpan(0, count))
@@ -39,7 +39,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void Grow(ReadOnlySpan<PlacedNode> batch, ReadOnlySpan<TreeShare> shares)
     {
         StackBuffer buffer = default;
@@ -52,7 +52,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void Settle(ReadOnlySpan<uint> slots)
     {
         for (int tree = 0; tree < slots.Length; tree++)
@@ -62,7 +62,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         }
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     public void AllocateArrays(int kind, int first, int end, bool marked)
     {
         for (int slot = first; slot < end; slot++)
@@ -103,7 +103,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         Tally.Clear();
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private void Allocate(ReadOnlySpan<PlacedNode> batch, Span<Node> nodes)
     {
         Span<ulong> byClass = Tally.Slice(FirstClass, Node.Classes);
@@ -120,7 +120,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         _trees[tree] = default;
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private byte[] MarkedBytes()
     {
         byte[] array = new byte[arrayBytes];
@@ -132,7 +132,7 @@ internal sealed class TreeMutator(int treeCount, int slotCount, int arrayBytes)
         return array;
     }
 
-    [MethodImpl(Edge.Optimised)]
+    [MethodImpl(Callback.Optimised)]
     private static bool HasMarks(byte[] array)
     {
         int offset = 0;

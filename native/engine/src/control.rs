@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use gctest_record::{HeapSample, Record, SystemEvent, SystemEventKind};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::phase::Start;
+use crate::phase_start::{FIGURES, Start};
 use crate::{Stop, clock, process};
 
 /// Watches and cancels one run, from any thread.
@@ -49,7 +49,7 @@ impl Control {
         self.add_progress_to(&mut record);
         let shared = self.shared();
         if let Some(start) = shared.start {
-            for path in crate::phase::FIGURES {
+            for path in FIGURES {
                 record.mark_unavailable(path, "the run had not ended");
             }
             start.add_costs_to(&mut record);

@@ -1,33 +1,39 @@
 //! Runs one scenario and gives its record.
 //!
-//! - A [`Request`] names a [`Scenario`] and its work; [`execute`] runs it.
+//! - A [`Request`] names a [`Scenario`] and its work; [`run`] runs it.
 //! - [`Runtime`] is the managed side, and [`Mutator`] what one worker allocates through.
 //! - [`Control`] lets another thread watch, cancel and checkpoint the run.
 
 mod batch;
+mod choices;
 pub mod clock;
+mod context;
 mod control;
 mod environment;
+mod execute;
 mod mutator;
 mod native_heap;
 mod option;
 mod phase;
+mod phase_start;
 mod process;
 mod recorder;
 mod request;
-mod run;
 mod runtime;
+mod scenario;
 pub mod scenarios;
 mod stop;
 
 pub use batch::Batch;
+pub use choices::Choices;
 pub use control::Control;
 pub use environment::{cpu_count, describe_environment, memory_bytes};
+#[allow(deprecated)]
+pub use execute::{execute, run};
 pub use gctest_events::{EventKind, GcEvent};
 pub use mutator::{Mutator, Tally, TreeHeap};
 pub use option::OptionSpec;
-pub use request::{Choices, Request, RequestError};
-pub use run::execute;
+pub use request::{Request, RequestError};
 pub use runtime::{Counters, Runtime};
-pub use scenarios::Scenario;
+pub use scenario::Scenario;
 pub use stop::Stop;

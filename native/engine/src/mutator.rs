@@ -35,7 +35,7 @@ pub trait TreeHeap: Send + Sync {
     fn compute(&self) -> Result<(), Stop>;
 }
 
-/// One worker's hands on the heap. It allocates the objects asked for and nothing else.
+/// Allocates for one worker: the objects asked for, and nothing else.
 pub trait Mutator {
     /// Allocates the roots of trees `0..trees`.
     fn plant(&mut self, trees: u32) -> Result<(), Stop>;

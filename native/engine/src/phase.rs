@@ -4,38 +4,14 @@ use std::ops::Range;
 
 use gctest_record::{Collection, EventSource, Gc, HeapSample, Record};
 
+use crate::context::Context;
+use crate::phase_start::Start;
 use crate::process::{self, PeakMemory};
 use crate::recorder::{Recorded, Recording};
-use crate::run::Run;
 use crate::{Control, Counters, Runtime, Stop, TreeHeap, clock};
 
-/// The keys of the record that only a measured phase fills.
-pub(crate) const FIGURES: [&str; 5] = ["wall_ns", "cpu_ns", "peak_rss_bytes", "gc", "audit"];
 const NEEDS_DOTNET_7: &str = "needs .NET 7 or later";
 const NO_COLLECTOR: &str = "the native heap has no collector";
-
-/// The readings at the start of the phase.
-#[derive(Clone, Copy)]
-pub(crate) struct Start {
-    pub at_ns: u64,
-    cpu_ns: u64,
-    peak: PeakMemory,
-}
-
-impl Start {
-    /// The time and memory used up to now.
-    pub(crate) fn add_costs_to(&self, record: &mut Record) {
-        record.wall_ns = Some(clock::now_ns() - self.at_ns);
-        record.cpu_ns = Some(clock::process_cpu_ns() - self.cpu_ns);
-        for path in ["wall_ns", "cpu_ns", "peak_rss_bytes"] {
-            record.unavailable.remove(path);
-        }
-        match self.peak.read() {
-            Ok(peak) => record.peak_rss_bytes = Some(peak),
-            Err(reason) => record.mark_unavailable("peak_rss_bytes", reason),
-        }
-    }
-}
 
 /// What a scenario's work can use while it is measured, from any thread.
 #[derive(Clone, Copy)]
@@ -69,7 +45,7 @@ struct Watch<'a> {
     recording: Recording<'a>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Context<'a> {
     /// Runs `work` as the measured phase, once, after a full collection that is not counted.
     ///
     /// The record has its times, `gc` and `audit` afterwards, even if `work` stops early.
@@ -80,7 +56,7 @@ impl<'a> Run<'a> {
         let (heap, control) = (self.heap, self.control);
         let watch = self.runtime.map(|runtime| Watch {
             runtime,
-            recording: Recording::start(runtime, self.events),
+            recording: Recording::start(runtime, self.request.events),
         });
         // The first call of a probe compiles it and may allocate.
         heap.sample()?;

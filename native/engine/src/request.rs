@@ -1,31 +1,11 @@
-//! What a user asks for, checked before anything runs.
-
-use std::collections::BTreeMap;
+//! The work that a launch is to do.
 
 use chrono::{Local, SecondsFormat};
-use gctest_record::{EventSource, FORMAT, Heap, Profile, Record, Workload};
+use gctest_record::{EventSource, FORMAT, Record, Workload};
 use gctest_workload::{ObjectSizes, Plan, ProfileError};
 use serde::{Deserialize, Serialize};
 
-use crate::{OptionSpec, Scenario, cpu_count, describe_environment, memory_bytes, scenarios};
-
-const QUICK_ITERATIONS: u32 = 2;
-const QUICK_TOTAL_MIB: u32 = 32;
-
-/// A user's choices, as typed.
-#[derive(Debug, Clone, Default)]
-pub struct Choices {
-    /// Ignored by a scenario that uses none.
-    pub profile: Profile,
-    pub threads: Option<u32>,
-    pub iterations: Option<u32>,
-    pub heap: Heap,
-    pub quick: bool,
-    /// The scenario's own options, by name.
-    pub options: BTreeMap<String, String>,
-    /// The best source that the run may use.
-    pub events: EventSource,
-}
+use crate::{cpu_count, describe_environment, memory_bytes};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum RequestError {
@@ -45,42 +25,13 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(scenario: &Scenario, choices: &Choices) -> Result<Self, RequestError> {
-        let foreign = [
-            ("threads", choices.threads.is_some()),
-            ("iterations", choices.iterations.is_some()),
-            ("heap native", choices.heap == Heap::Native),
-        ];
-        if let Some((name, _)) = foreign
-            .iter()
-            .find(|(_, given)| *given && !scenario.uses_profile)
-        {
-            return Err(belongs_elsewhere(name, scenario, |other| {
-                other.uses_profile
-            }));
+    /// The request that `record` answers.
+    pub fn of(record: &Record, events: EventSource) -> Self {
+        Self {
+            scenario: record.scenario.clone(),
+            workload: record.workload.clone(),
+            events,
         }
-        let options = options(scenario, choices)?;
-        let worded = scenario
-            .options
-            .iter()
-            .filter(|spec| !spec.words.is_empty());
-        let workload = Workload {
-            option_words: worded
-                .map(|spec| (spec.name.into(), spec.spell(options[spec.name])))
-                .collect(),
-            heap: choices.heap,
-            profile: scenario
-                .uses_profile
-                .then(|| profile(choices))
-                .transpose()?,
-            options,
-            quick: choices.quick,
-        };
-        Ok(Self {
-            scenario: scenario.name.into(),
-            workload,
-            events: choices.events,
-        })
     }
 
     /// The record before anything is measured: `running`, with a new id.
@@ -102,7 +53,7 @@ impl Request {
             warnings: self.memory_warning().into_iter().collect(),
             ..Record::default()
         };
-        for path in crate::phase::FIGURES {
+        for path in crate::phase_start::FIGURES {
             record.mark_unavailable(path, "the measured phase was not reached");
         }
         record
@@ -124,73 +75,4 @@ impl Request {
             )
         })
     }
-}
-
-fn profile(choices: &Choices) -> Result<Profile, ProfileError> {
-    let mut profile = choices
-        .profile
-        .clone()
-        .overridden(choices.threads, choices.iterations);
-    profile.threads = Plan::new(&profile, cpu_count())?.threads;
-    if choices.quick {
-        profile.iterations = choices
-            .iterations
-            .unwrap_or(profile.iterations.min(QUICK_ITERATIONS));
-        let smaller = Profile {
-            total_mib: profile.total_mib.min(QUICK_TOTAL_MIB),
-            ..profile.clone()
-        };
-        // With many threads or large buckets, the smaller total may not fill one bucket each.
-        if Plan::new(&smaller, cpu_count()).is_ok() {
-            return Ok(smaller);
-        }
-    }
-    Ok(profile)
-}
-
-fn options(scenario: &Scenario, choices: &Choices) -> Result<BTreeMap<String, u64>, RequestError> {
-    if let Some(name) = choices
-        .options
-        .keys()
-        .find(|name| !scenario.has_option(name))
-    {
-        return Err(belongs_elsewhere(name, scenario, |other| {
-            other.has_option(name)
-        }));
-    }
-    let value_of = |spec: &OptionSpec| {
-        let value = match choices.options.get(spec.name) {
-            Some(typed) => spec.parse(typed)?,
-            None if choices.quick => spec.quick,
-            None => spec.default,
-        };
-        Ok((spec.name.to_owned(), value))
-    };
-    let values = scenario
-        .options
-        .iter()
-        .map(value_of)
-        .collect::<Result<_, String>>();
-    let values = values.and_then(|values| (scenario.check)(&values).map(|()| values));
-    values.map_err(RequestError::Option)
-}
-
-fn belongs_elsewhere(
-    option: &str,
-    scenario: &Scenario,
-    takes_it: impl Fn(&Scenario) -> bool,
-) -> RequestError {
-    let owners: Vec<&str> = scenarios::ALL
-        .iter()
-        .filter(|other| takes_it(other))
-        .map(|other| other.name)
-        .collect();
-    RequestError::Option(match owners.is_empty() {
-        true => format!("no scenario has an option --{option}"),
-        false => format!(
-            "--{option} does not apply to {}; it is for {}",
-            scenario.name,
-            owners.join(", ")
-        ),
-    })
 }

@@ -3,7 +3,9 @@
 use crossbeam_channel::Sender;
 use gctest_record::RuntimeInfo;
 
-use crate::scenarios::{ManagedHandles, PinningHeap, Spinners};
+use crate::scenarios::handles::tables::ManagedHandles;
+use crate::scenarios::pinning::heap::PinningHeap;
+use crate::scenarios::safepoint::spinners::Spinners;
 use crate::{GcEvent, Stop, TreeHeap};
 
 /// The .NET runtime of this process.

@@ -2,7 +2,7 @@
 
 use interoptopus::{InventoryBuilder, ffi_function, function};
 
-use crate::edge::{Status, export};
+use crate::abi::{Status, export};
 use crate::runtime::ManagedRuntime;
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {

@@ -6,20 +6,25 @@
 // The safety rule for every export is the last sentence above.
 #![allow(clippy::missing_safety_doc)]
 
+pub mod abi;
 pub mod app;
-pub mod edge;
 pub mod host;
 pub mod runtime;
 pub mod trees;
 
 use interoptopus::{Inventory, InventoryBuilder};
 
-pub use edge::Status;
+pub use abi::Status;
+
+#[deprecated(note = "renamed to `abi`")]
+pub mod edge {
+    pub use crate::abi::*;
+}
 
 /// Everything that the library exports.
 pub fn inventory() -> Inventory {
     [
-        edge::register,
+        abi::register,
         runtime::register,
         trees::register,
         host::register,

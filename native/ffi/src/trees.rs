@@ -8,7 +8,7 @@ use gctest_record::{HeapSample, ObjectSizes};
 use gctest_workload::{ARRAY_KINDS, CLASSES};
 use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function};
 
-use crate::edge::{Status, answered, called, export};
+use crate::abi::{Status, answered, called, export};
 use crate::runtime::{ManagedRuntime, set_once};
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gctest_engine::{Request, Runtime};
-use gctest_session::{Job, Launch};
+use gctest_session::{Launch, Task};
 use gctest_workload::{ProfileFile, limits};
 
 use crate::Display;
@@ -44,12 +44,12 @@ impl Setup {
             // The result is still shown if a folder takes no file, along with that problem.
             let _ = fs::create_dir_all(folder);
         }
-        let mut job = Job::new(request, folders);
+        let mut task = Task::new(request, folders);
         if let Some((model, version)) = self.device.clone() {
-            let environment = &mut job.blank.environment;
+            let environment = &mut task.record.environment;
             (environment.model, environment.os, environment.os_version) =
                 (model, "Tizen".into(), version);
         }
-        Launch::start(job, self.runtime.clone())
+        Launch::start(task, self.runtime.clone())
     }
 }

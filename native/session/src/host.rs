@@ -1,6 +1,6 @@
 //! The child's end of a launch by the `gctest` command.
 //!
-//! Standard input is a socket that carries lines of JSON: one [`Order`] in, [`Message`]s out.
+//! Standard input is a socket that carries lines of JSON: one [`crate::Task`] in, [`Message`]s out.
 //! When the command closes its end, on purpose or by dying, the run is cancelled.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
@@ -12,17 +12,14 @@ use std::time::{Duration, Instant};
 use gctest_engine::Runtime;
 use serde::{Deserialize, Serialize};
 
-use crate::{Job, Launch, Outcome, interrupt, log};
+#[allow(deprecated)]
+pub use crate::deprecated::Order;
+use crate::deprecated::read_task;
+use crate::{Launch, Outcome, interrupt, log};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a cancelled run has to save its record before its process is ended.
 pub const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Order {
-    pub job: Job,
-    pub verbose: bool,
-}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message {
@@ -37,7 +34,7 @@ pub fn send(socket: &UnixStream, line: &impl Serialize) -> io::Result<()> {
     writer.flush()
 }
 
-/// Runs the one job that the command sends.
+/// Runs the one task that the command sends.
 pub fn serve(runtime: Option<Arc<dyn Runtime>>) -> io::Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     socket
@@ -46,14 +43,14 @@ pub fn serve(runtime: Option<Arc<dyn Runtime>>) -> io::Result<()> {
     interrupt::catch();
     let mut line = String::new();
     BufReader::new(&socket).read_line(&mut line)?;
-    let Order { mut job, verbose } = serde_json::from_str(&line)?;
-    if verbose {
+    let mut task = read_task(&line)?;
+    if task.verbose {
         log::to_stderr();
     }
     // The command described its own process; ours has the GC settings.
-    job.blank.environment = gctest_engine::describe_environment();
+    task.record.environment = gctest_engine::describe_environment();
 
-    let launch = Launch::start(job, runtime)?;
+    let launch = Launch::start(task, runtime)?;
     let mut cancelled_at = None;
     while !launch.ends_within(PROGRESS_INTERVAL) {
         // If the command is gone, the next line finds that out.

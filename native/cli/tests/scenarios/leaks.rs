@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 
 use gctest_engine::{Choices, Request, scenarios};
 use gctest_record::Status;
-use gctest_session::Job;
-use gctest_session::host::{Message, Order, send};
+use gctest_session::Task;
+use gctest_session::host::{Message, send};
 
 use crate::support::{Sandbox, build_dotnet, dotnet, library};
 
@@ -43,7 +43,7 @@ const HOLDINGS: [(&str, i64); 4] = [
     ("native bytes", 1_000_000),
 ];
 
-fn order(line: &str, sandbox: &Sandbox) -> Order {
+fn task(line: &str, sandbox: &Sandbox) -> Task {
     let (scenario, options) = line.split_once(' ').unwrap();
     let options = options
         .split(' ')
@@ -58,10 +58,7 @@ fn order(line: &str, sandbox: &Sandbox) -> Order {
             ..Choices::default()
         },
     );
-    Order {
-        job: Job::new(&request.unwrap(), vec![sandbox.path("")]),
-        verbose: false,
-    }
+    Task::new(&request.unwrap(), vec![sandbox.path("")])
 }
 
 #[test]
@@ -86,7 +83,7 @@ fn launches_that_complete_or_run_out_of_memory_leave_nothing_behind() {
 
     let rounds = [(); ROUNDS].map(|()| {
         let after_each = LAUNCHES.map(|(line, status)| {
-            send(&socket, &order(line, &sandbox)).unwrap();
+            send(&socket, &task(line, &sandbox)).unwrap();
             let outcome = messages.find_map(|message| {
                 match serde_json::from_str(&message.unwrap()).unwrap() {
                     Message::Finished(outcome) => Some(outcome),

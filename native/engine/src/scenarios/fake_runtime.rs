@@ -84,8 +84,11 @@ impl<M: Model> FakeRuntime<M> {
 
     /// `command` is a scenario's name, then options as `name=value`. The rest are the quick ones.
     pub(super) fn run_with(&self, events: EventSource, command: &str) -> Record {
-        let blank = request(command).unwrap().blank_record();
-        crate::execute(blank, events, Some(self), &self.control)
+        let request = Request {
+            events,
+            ..request(command).unwrap()
+        };
+        crate::run(&request, request.blank_record(), Some(self), &self.control)
     }
 }
 

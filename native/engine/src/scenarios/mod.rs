@@ -2,22 +2,20 @@
 
 #[cfg(test)]
 mod fake_runtime;
-mod findings;
 mod frames;
-mod handles;
+pub(crate) mod handles;
+mod measure;
 mod native_memory;
-mod pinning;
-mod safepoint;
-mod team;
+pub(crate) mod pinning;
+pub(crate) mod safepoint;
+mod threads;
 mod trees;
-
-use std::collections::BTreeMap;
 
 pub use self::handles::{Census, HandleTable, ManagedHandles, TableClient};
 pub use self::pinning::{Pin, PinningHeap};
 pub use self::safepoint::{ManagedLoop, Spinners};
-use crate::run::Run;
-use crate::{OptionSpec, RequestError, Stop};
+use crate::RequestError;
+pub use crate::scenario::Scenario;
 
 /// In the order that `gctest run all` takes them.
 pub static ALL: &[Scenario] = &[
@@ -28,25 +26,6 @@ pub static ALL: &[Scenario] = &[
     native_memory::SCENARIO,
     frames::SCENARIO,
 ];
-
-#[derive(Debug)]
-pub struct Scenario {
-    pub name: &'static str,
-    /// What it measures, in a few words.
-    pub summary: &'static str,
-    /// Whether it allocates a profile's trees, and so takes threads, iterations and a heap.
-    pub uses_profile: bool,
-    pub options: &'static [OptionSpec],
-    /// Refuses options that are each in range but do not fit together.
-    pub(crate) check: fn(&BTreeMap<String, u64>) -> Result<(), String>,
-    pub(crate) run: fn(&mut Run) -> Result<(), Stop>,
-}
-
-impl Scenario {
-    pub fn has_option(&self, name: &str) -> bool {
-        self.options.iter().any(|option| option.name == name)
-    }
-}
 
 /// The scenario called `name`, in any letter case.
 pub fn find(name: &str) -> Result<&'static Scenario, RequestError> {

@@ -11,7 +11,7 @@ use gctest_screens::{Align, App, Display, Input, Key, Rect, Setup};
 use interoptopus::patterns::string::AsciiPointer;
 use interoptopus::{InventoryBuilder, extra_type, ffi_function, ffi_type, function};
 
-use crate::edge::{HANDLES, Refusal, Status, export, required, text};
+use crate::abi::{CallError, HANDLES, Status, export, required, text};
 use crate::runtime::ManagedRuntime;
 
 /// Moves the result files out of `/tmp` when the app runs on a desktop.
@@ -94,19 +94,19 @@ impl AppItem {
     }
 }
 
-fn with_app(handle: u64, body: impl FnOnce(&mut App) -> Result<(), Refusal>) -> Status {
+fn with_app(handle: u64, body: impl FnOnce(&mut App) -> Result<(), CallError>) -> Status {
     export(|| {
         let app = HANDLES.get::<Mutex<App>>(handle)?;
         let mut app = app
             .lock()
-            .map_err(|_| Refusal(Status::Panic, "an earlier call panicked".into()))?;
+            .map_err(|_| CallError(Status::Panic, "an earlier call panicked".into()))?;
         body(&mut app)
     })
 }
 
-fn item<T>(items: &[T], index: u32) -> Result<&T, Refusal> {
+fn item<T>(items: &[T], index: u32) -> Result<&T, CallError> {
     items.get(index as usize).ok_or_else(|| {
-        Refusal(
+        CallError(
             Status::BadArgument,
             format!("the frame has no item {index}"),
         )
@@ -132,7 +132,7 @@ pub extern "C" fn gctest_app_open(
             .iter()
             .all(|side| (1..=u16::MAX.into()).contains(side))
         {
-            return Err(Refusal(
+            return Err(CallError(
                 Status::BadArgument,
                 format!("a window cannot be {width} by {height} pixels"),
             ));
@@ -191,7 +191,7 @@ pub extern "C" fn gctest_app_event(app: u64, kind: u32, x: i32, y: i32) -> Statu
         let known = inputs.into_iter().find(|&(event, _)| event as u32 == kind);
         app.handle(
             known
-                .ok_or_else(|| Refusal(Status::BadArgument, format!("unknown event {kind}")))?
+                .ok_or_else(|| CallError(Status::BadArgument, format!("unknown event {kind}")))?
                 .1,
         );
         Ok(())

@@ -13,7 +13,7 @@ use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function}
 use parking_lot::Mutex;
 
 use self::scenarios::ScenarioCallbacks;
-use crate::edge::{HANDLES, Refusal, Status, answered, called, export, required, text};
+use crate::abi::{CallError, HANDLES, Status, answered, called, export, required, text};
 use crate::trees::TreeCallbacks;
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
@@ -80,16 +80,16 @@ pub(crate) struct ManagedRuntime {
 }
 
 impl ManagedRuntime {
-    pub(crate) fn get(handle: u64) -> Result<Arc<Self>, Refusal> {
+    pub(crate) fn get(handle: u64) -> Result<Arc<Self>, CallError> {
         Ok(HANDLES.get(handle)?)
     }
 
     /// The runtime behind `handle`, once it has all that a run needs.
-    pub(crate) fn ready(handle: u64) -> Result<Arc<Self>, Refusal> {
+    pub(crate) fn ready(handle: u64) -> Result<Arc<Self>, CallError> {
         let runtime = Self::get(handle)?;
         match runtime.trees.get() {
             Some(_) => Ok(runtime),
-            None => Err(Refusal(
+            None => Err(CallError(
                 Status::OutOfOrder,
                 "call gctest_runtime_set_trees first".into(),
             )),
@@ -98,9 +98,12 @@ impl ManagedRuntime {
 }
 
 /// Stores a scenario's callbacks, which may be given only once.
-pub(crate) fn set_once<T: Clone>(cell: &OnceLock<T>, callbacks: Option<&T>) -> Result<(), Refusal> {
+pub(crate) fn set_once<T: Clone>(
+    cell: &OnceLock<T>,
+    callbacks: Option<&T>,
+) -> Result<(), CallError> {
     cell.set(required(callbacks, "callbacks")?.clone())
-        .map_err(|_| Refusal(Status::OutOfOrder, "these callbacks are already set".into()))
+        .map_err(|_| CallError(Status::OutOfOrder, "these callbacks are already set".into()))
 }
 
 impl Runtime for ManagedRuntime {
@@ -196,7 +199,12 @@ pub extern "C" fn gctest_runtime_describe(
                     .get_or_insert_default()
                     .insert(name.into(), value.into())
             }
-            _ => return Err(Refusal(Status::BadArgument, format!("unknown key {key:?}"))),
+            _ => {
+                return Err(CallError(
+                    Status::BadArgument,
+                    format!("unknown key {key:?}"),
+                ));
+            }
         }
         Ok(())
     })

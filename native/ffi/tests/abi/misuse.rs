@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::{ptr, thread};
 
 use gctest::Status;
-use gctest::edge::{gctest_last_error, gctest_set_error};
+use gctest::abi::{gctest_last_error, gctest_set_error};
 use gctest::host::gctest_host_serve;
 use gctest::runtime::*;
 use gctest::trees::{TreeCallbacks, gctest_runtime_set_trees};

@@ -11,10 +11,11 @@ use std::time::Duration;
 use gctest_record::{Frames, Record};
 
 use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns, missed_frames};
-use super::findings::Findings;
-use super::trees::crew::{Crew, Pace, Shift};
+use super::measure::Measure;
+use super::trees::pace::{Pace, Pacer};
+use super::trees::workers::Workers;
+use crate::context::Context;
 use crate::phase::Phase;
-use crate::run::Run;
 use crate::{OptionSpec, Scenario, Stop, TreeHeap, clock};
 
 const SECONDS: OptionSpec = OptionSpec {
@@ -56,26 +57,26 @@ const LONGEST_SLEEP_NS: u64 = 20_000_000;
 /// The share of the buckets that must be built for the rate to count as kept.
 const RATE_KEPT: f64 = 0.95;
 
-fn run(run: &mut Run) -> Result<(), Stop> {
-    let crew = Crew::new(run)?;
+fn run(run: &mut Context) -> Result<(), Stop> {
+    let workers = Workers::new(run)?;
     let (heap, control) = (run.heap, run.control);
     let count = run.option(&SECONDS) * FRAMES_PER_SECOND;
     let work_ns = run.option(&FRAME_WORK) * 1000;
     control.expect_steps(count);
     heap.compute()?;
     let pace = SteadyRate {
-        threads: crew.plan.threads,
-        bucket_ns: crew.plan.bucket_bytes as f64 * 1e9 / (run.option(&RATE) << 20) as f64,
+        threads: workers.plan.threads,
+        bucket_ns: workers.plan.bucket_bytes as f64 * 1e9 / (run.option(&RATE) << 20) as f64,
         duration_ns: due_ns(count),
         ..SteadyRate::default()
     };
 
     let mut frames = Vec::new();
-    let outcome = crew.work(run, &pace, None, |phase, shift| {
+    let outcome = workers.work(run, &pace, None, |phase, pacer| {
         let mut draw_all = || {
-            let first_ns = pace.wait_for_start(shift)?;
+            let first_ns = pace.wait_for_start(pacer)?;
             (0..count).try_for_each(|frame| {
-                shift.proceed()?;
+                pacer.proceed()?;
                 frames.push(draw(heap, phase, first_ns + due_ns(frame), work_ns)?);
                 control.advance(1);
                 Ok(())
@@ -145,9 +146,9 @@ struct SteadyRate {
 }
 
 impl SteadyRate {
-    fn wait_for_start(&self, shift: &Shift) -> Result<u64, Stop> {
+    fn wait_for_start(&self, pacer: &Pacer) -> Result<u64, Stop> {
         loop {
-            shift.proceed()?;
+            pacer.proceed()?;
             match self.first_ns.get() {
                 Some(&first_ns) => return Ok(first_ns),
                 None => thread::sleep(Duration::from_millis(1)),

@@ -5,10 +5,10 @@ use std::ops::{Range, RangeInclusive};
 use gctest_handles::Kind;
 use gctest_record::Record;
 
+use super::part::{Part, PartContext};
 use super::tables::{HandleList, with_targets};
-use super::{Bench, Part};
 use crate::Stop;
-use crate::scenarios::findings::{Findings, collections_during};
+use crate::scenarios::measure::{Measure, collections_during};
 
 /// `None` stands for dependent handles. They come last, since only a finalizer frees them.
 const KINDS: [(&str, Option<Kind>); 5] = [
@@ -33,7 +33,7 @@ impl Part for Gen0Pauses {
         1 + KINDS.len() as u64 * self.steps
     }
 
-    fn run(&mut self, bench: Bench, _: &mut Record) -> Result<(), Stop> {
+    fn run(&mut self, bench: PartContext, _: &mut Record) -> Result<(), Stop> {
         with_targets(bench.managed, self.most, || {
             self.sample(bench, "handles/gen0_pause/none".into())?;
             KINDS
@@ -70,7 +70,7 @@ impl Gen0Pauses {
 
     fn grow_and_sample(
         &mut self,
-        bench: Bench,
+        bench: PartContext,
         name: &str,
         kind: Option<Kind>,
     ) -> Result<(), Stop> {
@@ -93,7 +93,7 @@ impl Gen0Pauses {
         list.free(1).map(drop)
     }
 
-    fn sample(&mut self, bench: Bench, name: String) -> Result<(), Stop> {
+    fn sample(&mut self, bench: PartContext, name: String) -> Result<(), Stop> {
         let collect = |generation| {
             bench
                 .control
@@ -110,7 +110,7 @@ impl Gen0Pauses {
     }
 }
 
-fn add_dependents(bench: Bench, targets: Range<usize>) -> Result<(), Stop> {
+fn add_dependents(bench: PartContext, targets: Range<usize>) -> Result<(), Stop> {
     targets
         .clone()
         .step_by(DEPENDENTS_PER_CALL)

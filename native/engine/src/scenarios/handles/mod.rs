@@ -1,21 +1,21 @@
 //! `handles`: what handles cost, in the runtime's `GCHandle` table and in ours.
 
 mod gen0_pauses;
+mod part;
 mod rust_table;
 mod stress;
-mod tables;
+mod table_client;
+pub(crate) mod tables;
 #[cfg(test)]
 mod tests;
 mod throughput;
 
-use gctest_record::Record;
-
-pub use self::rust_table::TableClient;
+use self::part::{Part, PartContext};
+pub use self::table_client::TableClient;
 pub use self::tables::{Census, HandleTable, ManagedHandles};
 use self::{gen0_pauses::Gen0Pauses, stress::Stress, throughput::Throughput};
-use crate::phase::Phase;
-use crate::run::Run;
-use crate::{Control, OptionSpec, Runtime, Scenario, Stop};
+use crate::context::Context;
+use crate::{OptionSpec, Runtime, Scenario, Stop};
 
 const PART: OptionSpec = OptionSpec {
     name: "part",
@@ -91,35 +91,7 @@ pub(super) const SCENARIO: Scenario = Scenario {
     run,
 };
 
-/// What every part works with.
-#[derive(Clone, Copy)]
-struct Bench<'a> {
-    runtime: &'a dyn Runtime,
-    managed: &'a dyn ManagedHandles,
-    control: &'a Control,
-    phase: Phase<'a>,
-}
-
-impl Bench<'_> {
-    /// Counts one unit of progress, and notes the heap's size for the next checkpoint.
-    fn advance(&self) -> Result<(), Stop> {
-        self.control.advance(1);
-        self.phase.sample_heap()?;
-        self.control.proceed()
-    }
-}
-
-trait Part {
-    /// How often `run` will call [`Bench::advance`].
-    fn units(&self) -> u64;
-
-    fn run(&mut self, bench: Bench, record: &mut Record) -> Result<(), Stop>;
-
-    /// Adds the figures that need the record's events, which arrive after the measured phase.
-    fn add_pauses(&self, _record: &mut Record) {}
-}
-
-fn run(run: &mut Run) -> Result<(), Stop> {
+fn run(run: &mut Context) -> Result<(), Stop> {
     let (runtime, managed) = run.runtime_with(Runtime::handles)?;
     let control = run.control;
     let samples = run.option(&SAMPLES);
@@ -139,7 +111,7 @@ fn run(run: &mut Run) -> Result<(), Stop> {
     control.expect_steps(parts.iter().map(|part| part.units()).sum());
 
     let outcome = run.measure(|phase, record| {
-        let bench = Bench {
+        let bench = PartContext {
             runtime,
             managed,
             control,

@@ -1,18 +1,15 @@
 //! Our table, doing what the managed code does with `GCHandle`.
 
-use gctest_handles::{Error, Handle, Kind, Local, Root, Table};
+use gctest_handles::{Error, Handle, Root, Table};
 
-use super::{Census, HandleTable};
+use super::table_client::{TableClient, kind_of};
+use super::tables::{Census, HandleTable};
 use crate::Stop;
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Failed(error.to_string())
     }
-}
-
-fn kind_of(number: u32) -> Kind {
-    Kind::ALL[number as usize % Kind::ALL.len()]
 }
 
 pub(super) struct RustTable<'a> {
@@ -71,28 +68,5 @@ impl HandleTable for RustTable<'_> {
             freed += 1;
         }
         Ok(freed)
-    }
-}
-
-/// One thread's use of our table, a handle at a time. Managed code calls it too, so it never panics.
-pub struct TableClient<'a> {
-    local: Local<'a, u32>,
-    targets: &'a [Root<'a, u32>],
-}
-
-impl TableClient<'_> {
-    /// A handle of the kind `number` mod 4 to target `number`, or 0 on failure.
-    #[inline]
-    pub fn alloc(&mut self, number: u32) -> u64 {
-        let target = self.targets.get(number as usize);
-        target
-            .and_then(|target| self.local.alloc(kind_of(number), target).ok())
-            .unwrap_or_default()
-            .0
-    }
-
-    #[inline]
-    pub fn free(&mut self, handle: u64) -> bool {
-        self.local.free(Handle(handle)).is_ok()
     }
 }

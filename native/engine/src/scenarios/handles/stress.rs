@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use gctest_handles::Table;
 use gctest_record::Record;
 
+use super::part::{Part, PartContext};
 use super::rust_table::RustTable;
-use super::tables::HandleList;
-use super::{Bench, HandleTable, Part};
+use super::tables::{HandleList, HandleTable};
 use crate::Stop;
-use crate::scenarios::findings::{Findings, collections_during, timed};
+use crate::scenarios::measure::{Measure, collections_during, timed};
 
 const CHURN_ROUNDS: u64 = 10;
 const WARM_UP_HANDLES: u64 = 4000;
@@ -102,7 +102,7 @@ impl Part for Stress {
         2 * (1 + self.loops) * steps(self.handles).len() as u64
     }
 
-    fn run(&mut self, bench: Bench, record: &mut Record) -> Result<(), Stop> {
+    fn run(&mut self, bench: PartContext, record: &mut Record) -> Result<(), Stop> {
         let table = Table::new();
         let ours = RustTable::new(&table, 0)?;
         let mut both_tables = |handles, record: &mut Record| {
@@ -147,7 +147,7 @@ impl Part for Stress {
 
 /// One loop on one table.
 struct Sequence<'a> {
-    bench: Bench<'a>,
+    bench: PartContext<'a>,
     name: &'static str,
     table: &'a dyn HandleTable,
     handles: u64,

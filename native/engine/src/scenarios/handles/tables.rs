@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gctest_handles::Kind;
 
-use super::TableClient;
+use super::table_client::TableClient;
 use crate::{Control, Stop};
 
 /// Handles in one call. A multiple of 20, so that every batch starts at a multiple of 4 and of 10.

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use gctest_handles::Table;
 use gctest_record::Record;
 
+use super::part::{Part, PartContext};
 use super::rust_table::RustTable;
+use super::table_client::TableClient;
 use super::tables::{HandleList, with_targets};
-use super::{Bench, Part, TableClient};
-use crate::scenarios::findings::Findings;
-use crate::scenarios::team::Team;
+use crate::scenarios::measure::Measure;
+use crate::scenarios::threads::ThreadGroup;
 use crate::{Stop, cpu_count};
 
 /// A thread allocates this many handles, of the four kinds in turn, before it frees them.
@@ -29,15 +30,15 @@ impl Part for Throughput {
         thread_counts().len() as u64 * (1 + self.samples)
     }
 
-    fn run(&mut self, bench: Bench, record: &mut Record) -> Result<(), Stop> {
+    fn run(&mut self, bench: PartContext, record: &mut Record) -> Result<(), Stop> {
         let table = Table::new();
         let ours = RustTable::new(&table, IN_FLIGHT as u32)?;
         with_targets(bench.managed, IN_FLIGHT, || {
             thread_counts().into_iter().try_for_each(|threads| {
-                Team::with(threads, |team| {
-                    self.sample_each_table(bench, &ours, team, &mut Record::default())?;
+                ThreadGroup::with(threads, |group| {
+                    self.sample_each_table(bench, &ours, group, &mut Record::default())?;
                     (0..self.samples)
-                        .try_for_each(|_| self.sample_each_table(bench, &ours, team, record))
+                        .try_for_each(|_| self.sample_each_table(bench, &ours, group, record))
                 })
             })
         })
@@ -48,12 +49,12 @@ impl Throughput {
     /// The tables take turns, so that a slow moment of the machine falls on both.
     fn sample_each_table(
         &self,
-        bench: Bench,
+        bench: PartContext,
         ours: &RustTable,
-        team: &Team,
+        group: &ThreadGroup,
         record: &mut Record,
     ) -> Result<(), Stop> {
-        let threads = team.members() as u64;
+        let threads = group.size() as u64;
         let suffix = if threads == 1 {
             String::new()
         } else {
@@ -67,15 +68,15 @@ impl Throughput {
                 ns_per_op,
             );
         };
-        add("gchandle", team.run(|_| self.cycle_gchandles(bench))?);
+        add("gchandle", group.run(|_| self.cycle_gchandles(bench))?);
         add(
             "table",
-            team.run(|_| self.cycle_ours(bench, ours, cycle_from_rust))?,
+            group.run(|_| self.cycle_ours(bench, ours, cycle_from_rust))?,
         );
         if threads == 1 {
             add(
                 "table_from_csharp",
-                team.run(|_| {
+                group.run(|_| {
                     self.cycle_ours(bench, ours, |table, handles| {
                         bench.managed.cycle_through(table, handles)
                     })
@@ -85,7 +86,7 @@ impl Throughput {
         bench.advance()
     }
 
-    fn cycle_gchandles(&self, bench: Bench) -> Result<(), Stop> {
+    fn cycle_gchandles(&self, bench: PartContext) -> Result<(), Stop> {
         let mut list = HandleList::new(bench.managed, bench.control, IN_FLIGHT);
         (0..self.operations / IN_FLIGHT).try_for_each(|_| {
             list.alloc_existing(bench.managed, None, 0..IN_FLIGHT as usize)?;
@@ -95,7 +96,7 @@ impl Throughput {
 
     fn cycle_ours(
         &self,
-        bench: Bench,
+        bench: PartContext,
         ours: &RustTable,
         cycle: impl Fn(&mut TableClient, &mut [u64]) -> Result<(), Stop>,
     ) -> Result<(), Stop> {

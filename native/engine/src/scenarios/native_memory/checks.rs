@@ -7,7 +7,7 @@ use gctest_tracker::{Account, Report, Usage};
 
 use super::chains::CHAINS;
 use super::patterns::Totals;
-use crate::scenarios::findings::Findings;
+use crate::scenarios::measure::Measure;
 
 fn total(accounts: &[Account], figure: fn(&Usage) -> i64) -> u64 {
     accounts

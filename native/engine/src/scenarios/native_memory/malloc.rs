@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::scenarios::team::Team;
+use crate::scenarios::threads::ThreadGroup;
 
 /// glibc's default for both settings.
 const DEFAULT_BYTES: i32 = 128 << 10;
@@ -12,12 +12,12 @@ const THREAD_HEAP_BYTES: i32 = 64 << 20;
 const TRIMMING_BLOCK_BYTES: usize = 96 << 10;
 
 /// While this lives, `malloc` gives no memory back to the system.
-pub(super) struct Untrimmed<'a>(&'a Team<'a>);
+pub(super) struct Untrimmed<'a>(&'a ThreadGroup<'a>);
 
 impl<'a> Untrimmed<'a> {
-    pub(super) fn new(team: &'a Team) -> Self {
+    pub(super) fn new(group: &'a ThreadGroup) -> Self {
         set_trimming(i32::MAX, THREAD_HEAP_BYTES);
-        Self(team)
+        Self(group)
     }
 }
 

@@ -14,9 +14,9 @@ use gctest_tracker::{Mode, Tracker};
 
 use self::malloc::Untrimmed;
 use self::patterns::{Blocks, Pattern};
-use super::findings::Findings;
-use super::team::Team;
-use crate::run::Run;
+use super::measure::Measure;
+use super::threads::ThreadGroup;
+use crate::context::Context;
 use crate::{Control, OptionSpec, Scenario, Stop};
 
 const BLOCKS: OptionSpec = OptionSpec {
@@ -75,7 +75,7 @@ fn blocks_fit(options: &BTreeMap<String, u64>) -> Result<(), String> {
     Ok(())
 }
 
-fn run(run: &mut Run) -> Result<(), Stop> {
+fn run(run: &mut Context) -> Result<(), Stop> {
     let control = run.control;
     let [count, size, workers, samples] =
         [BLOCKS, BLOCK_BYTES, WORKERS, SAMPLES].map(|spec| run.option(&spec) as usize);
@@ -83,10 +83,10 @@ fn run(run: &mut Run) -> Result<(), Stop> {
     control.expect_steps((thread_counts.len() * Pattern::ALL.len() * (1 + samples)) as u64);
     run.measure(|_, record| {
         thread_counts.into_iter().try_for_each(|threads| {
-            Team::with(threads, |team| {
-                let _untrimmed = Untrimmed::new(team);
+            ThreadGroup::with(threads, |group| {
+                let _untrimmed = Untrimmed::new(group);
                 let bench = Bench {
-                    blocks: Blocks::new(team, control, count, size),
+                    blocks: Blocks::new(group, control, count, size),
                     control,
                     threads,
                 };

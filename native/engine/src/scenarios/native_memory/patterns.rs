@@ -4,7 +4,7 @@ use gctest_tracker::{AllocError, Allocator, Block, Mode, Tracker};
 use parking_lot::Mutex;
 
 use super::chains;
-use crate::scenarios::team::Team;
+use crate::scenarios::threads::ThreadGroup;
 use crate::{Control, Stop};
 
 const BLOCKS_BETWEEN_CANCEL_CHECKS: usize = 2048;
@@ -67,9 +67,9 @@ impl Pattern {
     }
 }
 
-/// The places for `count` blocks, cut into a slice for each member of the team.
+/// The places for `count` blocks, cut into a slice for each thread of the group.
 pub(super) struct Blocks<'a> {
-    team: &'a Team<'a>,
+    group: &'a ThreadGroup<'a>,
     control: &'a Control,
     pub count: usize,
     pub size: usize,
@@ -82,24 +82,29 @@ struct Slice {
 }
 
 impl<'a> Blocks<'a> {
-    pub(super) fn new(team: &'a Team, control: &'a Control, count: usize, size: usize) -> Self {
-        let slice = |member| {
-            let [first, end] = [member, member + 1].map(|member| count * member / team.members());
+    pub(super) fn new(
+        group: &'a ThreadGroup,
+        control: &'a Control,
+        count: usize,
+        size: usize,
+    ) -> Self {
+        let slice = |thread| {
+            let [first, end] = [thread, thread + 1].map(|thread| count * thread / group.size());
             Slice {
                 first,
                 places: Mutex::new((first..end).map(|_| None).collect()),
             }
         };
         Self {
-            team,
+            group,
             control,
             count,
             size,
-            slices: (0..team.members()).map(slice).collect(),
+            slices: (0..group.size()).map(slice).collect(),
         }
     }
 
-    /// Has each member write to more memory than any pattern will ask of it.
+    /// Has each thread write to more memory than any pattern will ask of it.
     pub(super) fn touch_memory(&self) -> Result<(), Stop> {
         let tracker = Tracker::new(Mode::Off);
         let category = tracker.category("warm-up");
@@ -151,9 +156,9 @@ impl<'a> Blocks<'a> {
 
     /// The untimed clean-up, which cancelling does not stop.
     pub(super) fn free_all(&self, tracker: &Tracker) -> Result<(), Stop> {
-        let freed = self.team.run(|member| {
+        let freed = self.group.run(|thread| {
             let mut allocator = tracker.allocator();
-            let mut places = self.slices[member].places.lock();
+            let mut places = self.slices[thread].places.lock();
             places
                 .iter_mut()
                 .for_each(|place| free(&mut allocator, place));
@@ -162,16 +167,16 @@ impl<'a> Blocks<'a> {
         freed.map(drop)
     }
 
-    /// Member m visits slice m + `shift`, so with a shift it meets another thread's blocks.
+    /// Thread t visits slice t + `shift`, so with a shift it meets another thread's blocks.
     fn pass(
         &self,
         tracker: &Tracker,
         shift: usize,
         visit: impl Fn(&mut Allocator, usize, &mut Option<Block>) -> Result<(), AllocError> + Sync,
     ) -> Result<u64, Stop> {
-        self.team.run(|member| {
+        self.group.run(|thread| {
             let mut allocator = tracker.allocator();
-            let slice = &self.slices[(member + shift) % self.slices.len()];
+            let slice = &self.slices[(thread + shift) % self.slices.len()];
             let mut places = slice.places.lock();
             let mut number = slice.first;
             for chunk in places.chunks_mut(BLOCKS_BETWEEN_CANCEL_CHECKS) {

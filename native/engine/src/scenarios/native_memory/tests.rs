@@ -6,7 +6,7 @@ use gctest_tracker::{Mode, Report, Tracker};
 use super::patterns::{Blocks, Pattern, Totals};
 use super::{Bench, checks};
 use crate::scenarios::fake_runtime::*;
-use crate::scenarios::team::Team;
+use crate::scenarios::threads::ThreadGroup;
 use crate::{Control, Stop};
 
 struct Unused;
@@ -24,8 +24,8 @@ impl Model for Unused {
 /// The detail report at the end of a pattern of 10-byte blocks.
 fn report_of(pattern: Pattern, threads: usize, count: usize) -> Report {
     let (tracker, control) = (Tracker::new(Mode::Detail), Control::default());
-    let report = Team::with(threads, |team| {
-        let blocks = Blocks::new(team, &control, count, 10);
+    let report = ThreadGroup::with(threads, |group| {
+        let blocks = Blocks::new(group, &control, count, 10);
         blocks.run(pattern, &tracker)?;
         let report = tracker.report();
         blocks.free_all(&tracker).map(|()| report)
@@ -168,9 +168,9 @@ fn leaks_fail_and_are_listed_by_site() {
 #[test]
 fn a_refused_allocation_is_out_of_memory() {
     let control = &Control::default();
-    let outcome = Team::with(4, |team| {
+    let outcome = ThreadGroup::with(4, |group| {
         let bench = Bench {
-            blocks: Blocks::new(team, control, 8, usize::MAX / 2),
+            blocks: Blocks::new(group, control, 8, usize::MAX / 2),
             control,
             threads: 4,
         };

@@ -4,9 +4,9 @@ use std::slice;
 
 use gctest_record::HeapSample;
 
-use super::{Pin, PinningHeap};
+use super::heap::{Pin, PinningHeap};
 use crate::phase::Phase;
-use crate::scenarios::findings::timed;
+use crate::scenarios::measure::timed;
 use crate::{Control, Runtime, Stop};
 
 const REPLACEMENTS_PER_CALL: u64 = 16_384;
@@ -23,7 +23,7 @@ pub(super) struct Churn<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct ChurnResult {
     /// In managed code. Drawing slots and inspecting arrays are left out.
     pub ns: u64,
     pub collections_while_held: u64,
@@ -52,11 +52,11 @@ impl Churn<'_> {
         pin: Pin,
         seed: u64,
         before_unpinning: impl FnOnce() -> Result<(), Stop>,
-    ) -> Result<Outcome, Stop> {
+    ) -> Result<ChurnResult, Stop> {
         let held = self.hold(pin, seed, before_unpinning);
         let released = timed(|| self.heap.release());
         let outcome = held?;
-        Ok(Outcome {
+        Ok(ChurnResult {
             ns: outcome.ns + released?,
             ..outcome
         })
@@ -67,10 +67,10 @@ impl Churn<'_> {
         pin: Pin,
         seed: u64,
         finally: impl FnOnce() -> Result<(), Stop>,
-    ) -> Result<Outcome, Stop> {
-        let mut outcome = Outcome {
+    ) -> Result<ChurnResult, Stop> {
+        let mut outcome = ChurnResult {
             ns: timed(|| self.heap.fill(self.slots))?,
-            ..Outcome::default()
+            ..ChurnResult::default()
         };
         let mut draws = Draws::new(self.slots, seed);
         let (mut arrays, mut first_collection) = (Vec::new(), 0);
@@ -121,7 +121,7 @@ impl Churn<'_> {
         Ok(ns)
     }
 
-    fn inspect(&self, array: &Array, pin: Pin, outcome: &mut Outcome) -> Result<(), Stop> {
+    fn inspect(&self, array: &Array, pin: Pin, outcome: &mut ChurnResult) -> Result<(), Stop> {
         self.control.proceed()?;
         let address = self.heap.locate(array.slot)?;
         if address.is_null() {

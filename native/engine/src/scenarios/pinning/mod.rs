@@ -1,7 +1,7 @@
 //! `pinning`: arrays pinned for Rust amid garbage, beside the same garbage with nothing pinned.
 
 mod churn;
-mod heap;
+pub(crate) mod heap;
 mod series;
 #[cfg(test)]
 mod tests;
@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use self::churn::Churn;
 pub use self::heap::{Pin, PinningHeap};
 use self::series::Series;
-use super::findings::Findings;
-use crate::run::Run;
+use super::measure::Measure;
+use crate::context::Context;
 use crate::{OptionSpec, Runtime, Scenario, Stop};
 
 const PIN: OptionSpec = OptionSpec {
@@ -92,7 +92,7 @@ fn pins_fit(options: &BTreeMap<String, u64>) -> Result<(), String> {
     }
 }
 
-fn run(run: &mut Run) -> Result<(), Stop> {
+fn run(run: &mut Context) -> Result<(), Stop> {
     let (runtime, heap) = run.runtime_with(Runtime::pinning)?;
     let control = run.control;
     let pins = run.chosen(&PIN, Pin::ALL);
@@ -128,7 +128,7 @@ fn run(run: &mut Run) -> Result<(), Stop> {
         };
         series
             .iter()
-            .try_for_each(|series| series.rehearse(&churn, record))?;
+            .try_for_each(|series| series.warm_up(&churn, record))?;
         let mut turns: Vec<_> = series.iter_mut().collect();
         for first in (0..runs).step_by(BLOCK_RUNS as usize) {
             let block = first..runs.min(first + BLOCK_RUNS);

@@ -4,10 +4,10 @@ use std::ops::{Range, RangeInclusive};
 
 use gctest_record::Record;
 
-use super::Pin;
-use super::churn::{Churn, Outcome};
+use super::churn::{Churn, ChurnResult};
+use super::heap::Pin;
 use crate::Stop;
-use crate::scenarios::findings::{Findings, collections_during};
+use crate::scenarios::measure::{Measure, collections_during};
 
 const NO_COLLECTION: &str = "no collection ran while the arrays were held; raise --replacements";
 
@@ -41,7 +41,7 @@ impl Series {
     }
 
     /// The warm-up. It forces collections, so the pin is tested even if no other run meets one.
-    pub(super) fn rehearse(&self, churn: &Churn, record: &mut Record) -> Result<(), Stop> {
+    pub(super) fn warm_up(&self, churn: &Churn, record: &mut Record) -> Result<(), Stop> {
         let outcome = churn.run(self.pin, 0, || {
             (0..=2).try_for_each(|generation| churn.runtime.collect(generation))
         })?;
@@ -68,7 +68,7 @@ impl Series {
                     Ok(())
                 }
             };
-            let mut outcome = Outcome::default();
+            let mut outcome = ChurnResult::default();
             let once = || {
                 churn
                     .run(self.pin, seed, watch_if_last)
@@ -92,7 +92,7 @@ impl Series {
         Ok(())
     }
 
-    fn check(&self, outcome: &Outcome, record: &mut Record) {
+    fn check(&self, outcome: &ChurnResult, record: &mut Record) {
         let mut expect_none =
             |what, count| record.check(&format!("{}/{what}", self.pin.name()), 0, count);
         expect_none("arrays_out_of_slot", outcome.out_of_slot);
@@ -102,7 +102,7 @@ impl Series {
         }
     }
 
-    fn add_samples(&self, outcome: &Outcome, record: &mut Record) {
+    fn add_samples(&self, outcome: &ChurnResult, record: &mut Record) {
         record.sample(&self.name("run"), "ns", outcome.ns as f64);
         for (figure, bytes) in heap_figures(outcome) {
             bytes.inspect(|&bytes| record.sample(&self.name(figure), "bytes", bytes as f64));
@@ -137,7 +137,7 @@ impl Series {
         } else {
             "this runtime does not report it"
         };
-        for (figure, _) in heap_figures(&Outcome::default()) {
+        for (figure, _) in heap_figures(&ChurnResult::default()) {
             record.explain_absence(&self.name(figure), reason);
         }
         if self.collections_while_held == 0 {
@@ -149,7 +149,7 @@ impl Series {
     }
 }
 
-fn heap_figures(outcome: &Outcome) -> [(&'static str, Option<u64>); 4] {
+fn heap_figures(outcome: &ChurnResult) -> [(&'static str, Option<u64>); 4] {
     let heap = outcome.heap.unwrap_or_default();
     [
         ("live", heap.survived_bytes()),

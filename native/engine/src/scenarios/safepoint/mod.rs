@@ -1,21 +1,21 @@
 //! `safepoint`: how long the runtime takes to stop threads that are busy.
 
-mod cell;
+mod case;
 mod request;
-mod spinners;
+pub(crate) mod spinners;
 #[cfg(test)]
 mod tests;
 
 use std::iter::successors;
 use std::time::{Duration, Instant};
 
-use self::cell::Cell;
+use self::case::Case;
 use self::request::Requester;
 use self::spinners::Shape;
 pub use self::spinners::{ManagedLoop, Spinners};
 
-use super::team::with_pool;
-use crate::run::Run;
+use super::threads::with_pool;
+use crate::context::Context;
 use crate::{OptionSpec, Runtime, Scenario, Stop, cpu_count};
 
 const SHAPE: OptionSpec = OptionSpec {
@@ -82,7 +82,7 @@ fn thread_counts(cores: u64) -> Vec<u64> {
     .collect()
 }
 
-fn run(run: &mut Run) -> Result<(), Stop> {
+fn run(run: &mut Context) -> Result<(), Stop> {
     let (runtime, spinners) = run.runtime_with(Runtime::spinners)?;
     let control = run.control;
     let calling =
@@ -95,28 +95,28 @@ fn run(run: &mut Run) -> Result<(), Stop> {
     let samples = run.option(&SAMPLES);
     let [deadline, budget] =
         [DEADLINE, BUDGET].map(|spec| Duration::from_millis(run.option(&spec)));
-    let cell = |shape, threads| Cell {
+    let case = |shape, threads| Case {
         shape,
         threads: threads as usize,
         requests: Vec::new(),
         stalls: 0,
     };
-    let mut cells: Vec<_> = shapes
+    let mut cases: Vec<_> = shapes
         .iter()
-        .flat_map(|&shape| counts.iter().map(move |&count| cell(shape, count)))
+        .flat_map(|&shape| counts.iter().map(move |&count| case(shape, count)))
         .collect();
-    control.expect_steps(cells.len() as u64 * samples);
+    control.expect_steps(cases.len() as u64 * samples);
 
     let outcome = run.measure(|phase, record| {
-        for cell in &mut cells {
+        for case in &mut cases {
             // One more thread keeps the deadline.
-            with_pool(cell.threads + 1, |pool| {
+            with_pool(case.threads + 1, |pool| {
                 let requester = Requester {
                     runtime,
                     spinners,
                     control,
                     pool,
-                    shape: cell.shape,
+                    shape: case.shape,
                 };
                 requester.attach_spinners()?;
                 requester.request(deadline.min(WARM_UP_DEADLINE), record)?;
@@ -127,8 +127,8 @@ fn run(run: &mut Run) -> Result<(), Stop> {
                         break;
                     }
                     let answer = requester.request(deadline, record)?;
-                    cell.requests.push(answer.collections);
-                    cell.stalls += u64::from(answer.stalled);
+                    case.requests.push(answer.collections);
+                    case.stalls += u64::from(answer.stalled);
                     control.advance(1);
                 }
                 Ok(())
@@ -137,8 +137,8 @@ fn run(run: &mut Run) -> Result<(), Stop> {
         }
         Ok(())
     });
-    let reached = || cells.iter().filter(|cell| !cell.requests.is_empty());
-    reached().for_each(|cell| cell.add_suspensions(&mut run.record));
-    reached().for_each(|cell| cell.add_context(&mut run.record, deadline));
+    let reached = || cases.iter().filter(|case| !case.requests.is_empty());
+    reached().for_each(|case| case.add_suspensions(&mut run.record));
+    reached().for_each(|case| case.add_context(&mut run.record, deadline));
     outcome
 }

@@ -12,7 +12,7 @@ use gctest_record::Record;
 use rayon_core::ThreadPool;
 
 use super::spinners::{Shape, Spinners, attach};
-use crate::scenarios::findings::{Findings, collections_during};
+use crate::scenarios::measure::{Measure, collections_during};
 use crate::{Control, Runtime, Stop};
 
 /// How long the next spinner gets to start, or to end once told to. Hundreds take turns on a core.

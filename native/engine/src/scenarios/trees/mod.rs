@@ -1,18 +1,20 @@
 //! `trees`: each thread builds long-lived data, then buckets of short-lived trees and large arrays.
 
-pub(super) mod crew;
+pub(super) mod pace;
 mod slots;
 mod worker;
+pub(super) mod workers;
 
 use std::ops::ControlFlow;
 
 use gctest_workload::NodeTable;
 use parking_lot::Mutex;
 
-use self::crew::{Crew, Pace};
-use super::findings::Findings;
+use self::pace::Pace;
+use self::workers::Workers;
+use super::measure::Measure;
+use crate::context::Context;
 use crate::phase::Phase;
-use crate::run::Run;
 use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap};
 
 const LIVE_SAMPLES: OptionSpec = OptionSpec {
@@ -32,36 +34,37 @@ pub(super) const SCENARIO: Scenario = Scenario {
     run,
 };
 
-fn run(run: &mut Run) -> Result<(), Stop> {
-    let crew = Crew::new(run)?;
-    let plan = &crew.plan;
+fn run(run: &mut Context) -> Result<(), Stop> {
+    let workers = Workers::new(run)?;
+    let plan = &workers.plan;
     run.control
         .expect_steps(plan.buckets_per_thread() * u64::from(plan.threads));
-    let pace = FlatOut {
+    let pace = FullSpeed {
         control: run.control,
         heap: run.heap,
         samples_wanted: run.option(&LIVE_SAMPLES),
         live_bytes: Mutex::default(),
     };
-    let outcome = crew.work(run, &pace, Some(plan.iterations), |_, _| Ok(()));
+    let outcome = workers.work(run, &pace, Some(plan.iterations), |_, _| Ok(()));
 
     for bytes in pace.live_bytes.into_inner() {
         run.record.sample("trees/live_bytes", "bytes", bytes);
     }
     outcome?;
-    audit_against_plan(run, &crew)
+    audit_against_plan(run, &workers)
 }
 
 /// Sets what the workers counted against what the plan says, worked out apart from them.
-fn audit_against_plan(run: &mut Run, crew: &Crew) -> Result<(), Stop> {
-    let (plan, record) = (&crew.plan, &mut run.record);
+fn audit_against_plan(run: &mut Context, workers: &Workers) -> Result<(), Stop> {
+    let (plan, record) = (&workers.plan, &mut run.record);
     let arrays = &plan.large_arrays;
     let (mut planned_bytes, mut as_planned) = (0, 0);
     for (thread, result) in (0..).zip(&record.threads) {
         let table = NodeTable::unless_stopped(plan, thread, || run.control.proceed())?;
         let planned = plan.counts(&table);
         planned_bytes +=
-            crew.sizes
+            workers
+                .sizes
                 .bytes_of(&planned, arrays.long_lived.into(), arrays.payload_bytes);
         as_planned += u64::from(result.counts == planned);
     }
@@ -71,14 +74,14 @@ fn audit_against_plan(run: &mut Run, crew: &Crew) -> Result<(), Stop> {
 }
 
 /// No waiting between buckets.
-struct FlatOut<'a> {
+struct FullSpeed<'a> {
     control: &'a Control,
     heap: &'a dyn TreeHeap,
     samples_wanted: u64,
     live_bytes: Mutex<Vec<f64>>,
 }
 
-impl Pace for FlatOut<'_> {
+impl Pace for FullSpeed<'_> {
     fn before_bucket(&self, _: Phase, thread: u32, bucket: u64) -> Result<ControlFlow<()>, Stop> {
         if thread == 0 && bucket < self.samples_wanted {
             let live = self.heap.live_bytes()?;

@@ -6,7 +6,7 @@ use gctest_record::{Counts, HeapSample, ThreadResult};
 use gctest_workload::{Entry, LONG_LIVED_ROOTS, NodeTable, Plan};
 use tracing::info;
 
-use super::crew::Shift;
+use super::pace::Pacer;
 use super::slots::Slots;
 use crate::batch::BATCH_NODES;
 use crate::phase::Phase;
@@ -17,7 +17,7 @@ const BATCH_ARRAY_BYTES: u64 = 8 << 20;
 const BYTE_ARRAYS: u32 = 0;
 
 /// What a worker did, whether or not it finished.
-pub(super) struct Report {
+pub(super) struct WorkerResult {
     pub result: ThreadResult,
     pub heap_samples: Vec<HeapSample>,
     /// Long-lived trees and arrays that were gone or changed at the end.
@@ -28,7 +28,7 @@ pub(super) struct Report {
 pub(super) struct Worker<'a> {
     id: u32,
     plan: &'a Plan,
-    shift: &'a Shift<'a>,
+    pacer: &'a Pacer<'a>,
     mutator: Box<dyn Mutator + 'a>,
     table: NodeTable,
     /// The table, ready to hand over.
@@ -47,21 +47,21 @@ impl<'a> Worker<'a> {
         id: u32,
         plan: &'a Plan,
         heap: &'a dyn TreeHeap,
-        shift: &'a Shift<'a>,
+        pacer: &'a Pacer<'a>,
     ) -> Result<Self, Stop> {
         let slots = Slots::new(plan);
         let trees = plan.lifetimes().max(LONG_LIVED_ROOTS);
         let mutator = heap.mutator(trees, slots.count, plan.large_arrays.payload_bytes as u32)?;
-        let table = NodeTable::unless_stopped(plan, id, || shift.proceed())?;
+        let table = NodeTable::unless_stopped(plan, id, || pacer.proceed())?;
         let batches = table
             .entries()
             .chunks(BATCH_NODES as usize)
-            .map(|entries| shift.proceed().map(|()| Batch::new(entries)))
+            .map(|entries| pacer.proceed().map(|()| Batch::new(entries)))
             .collect::<Result<_, _>>()?;
         Ok(Self {
             id,
             plan,
-            shift,
+            pacer,
             mutator,
             table,
             batches,
@@ -73,7 +73,7 @@ impl<'a> Worker<'a> {
         })
     }
 
-    pub(super) fn work(mut self, phase: Phase) -> Report {
+    pub(super) fn work(mut self, phase: Phase) -> WorkerResult {
         let start_ns = phase.elapsed_ns();
         let built = self.build_long_lived();
         let long_lived = self.mutator.tally();
@@ -88,7 +88,7 @@ impl<'a> Worker<'a> {
             .and(long_lived.clone())
             .and(stress.clone())
             .map(drop);
-        Report {
+        WorkerResult {
             result: self.result(
                 wall_ns,
                 long_lived.unwrap_or_default(),
@@ -125,7 +125,7 @@ impl<'a> Worker<'a> {
         let mut batch = Vec::new();
         let (mut done, nodes) = (0, self.table.long_lived_nodes(self.plan));
         while done < nodes {
-            self.shift.proceed()?;
+            self.pacer.proceed()?;
             let entries = self.table.slice(done, BATCH_NODES.min(nodes - done));
             batch.clear();
             batch.extend((done..).zip(entries).map(|(node, &entry)| Entry {
@@ -144,14 +144,14 @@ impl<'a> Worker<'a> {
 
     fn stress(&mut self, phase: Phase) -> Result<(), Stop> {
         info!("Thread-{} ----- Stress test -----", self.id);
-        while Some(self.iterations_done) != self.shift.iterations {
+        while Some(self.iterations_done) != self.pacer.iterations {
             if self.iterate(phase)?.is_break() {
                 break;
             }
             self.iterations_done += 1;
             if self.id == 0 {
                 self.heap_samples.push(phase.sample_heap()?);
-                if let Some(iterations) = self.shift.iterations {
+                if let Some(iterations) = self.pacer.iterations {
                     info!("{}%", self.iterations_done * 100 / iterations);
                 }
             }
@@ -165,7 +165,7 @@ impl<'a> Worker<'a> {
         }
         for bucket in 0..self.plan.buckets_per_iteration {
             if self
-                .shift
+                .pacer
                 .pace
                 .before_bucket(phase, self.id, self.buckets)?
                 .is_break()
@@ -183,7 +183,7 @@ impl<'a> Worker<'a> {
         self.mutator.plant(self.plan.lifetimes())?;
         let end = self.position + self.table.nodes_for(self.position, self.plan.bucket_bytes);
         while self.position < end {
-            self.shift.proceed()?;
+            self.pacer.proceed()?;
             let index = self.position % self.table.entries().len() as u64;
             let to_next_batch = BATCH_NODES - index % BATCH_NODES;
             let entries = self
@@ -221,7 +221,7 @@ impl<'a> Worker<'a> {
     fn allocate_arrays(&mut self, kind: u32, slots: Range<u32>, marked: bool) -> Result<(), Stop> {
         let batch = (BATCH_ARRAY_BYTES / self.plan.large_arrays.payload_bytes).max(1) as u32;
         for first in slots.clone().step_by(batch as usize) {
-            self.shift.proceed()?;
+            self.pacer.proceed()?;
             self.mutator
                 .allocate_arrays(kind, first..slots.end.min(first + batch), marked)?;
         }

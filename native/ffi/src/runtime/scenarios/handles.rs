@@ -9,7 +9,7 @@ use gctest_engine::scenarios::{Census, HandleTable, ManagedHandles, TableClient}
 use gctest_handles::Kind;
 use interoptopus::{callback, ffi_type};
 
-use crate::edge::{Status, answered, called};
+use crate::abi::{Status, answered, called};
 
 #[ffi_type]
 #[repr(C)]

@@ -8,7 +8,7 @@ use interoptopus::{InventoryBuilder, ffi_function, ffi_type, function};
 
 use self::{handles::HandleCallbacks, pinning::PinningCallbacks, safepoint::SafepointCallbacks};
 use super::{ManagedRuntime, set_once};
-use crate::edge::{Status, export};
+use crate::abi::{Status, export};
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
     exports.register(function!(gctest_runtime_set_scenarios))

@@ -7,7 +7,7 @@ use gctest_engine::Stop;
 use gctest_engine::scenarios::{Pin, PinningHeap};
 use interoptopus::{callback, ffi_type};
 
-use crate::edge::{Status, answered, called};
+use crate::abi::{Status, answered, called};
 
 #[ffi_type]
 #[repr(C)]

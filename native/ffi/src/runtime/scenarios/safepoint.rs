@@ -7,7 +7,7 @@ use gctest_engine::Stop;
 use gctest_engine::scenarios::{ManagedLoop, Spinners};
 use interoptopus::{callback, ffi_type};
 
-use crate::edge::{Status, called};
+use crate::abi::{Status, called};
 
 #[ffi_type]
 #[repr(C)]

@@ -48,9 +48,9 @@ pub enum Status {
 
 /// Why an export failed.
 #[derive(Debug)]
-pub(crate) struct Refusal(pub Status, pub String);
+pub(crate) struct CallError(pub Status, pub String);
 
-impl From<gctest_handles::Error> for Refusal {
+impl From<gctest_handles::Error> for CallError {
     fn from(error: gctest_handles::Error) -> Self {
         let full = matches!(error, gctest_handles::Error::Full);
         Self(
@@ -64,18 +64,23 @@ impl From<gctest_handles::Error> for Refusal {
     }
 }
 
-impl From<std::io::Error> for Refusal {
+impl From<std::io::Error> for CallError {
     fn from(error: std::io::Error) -> Self {
         Self(Status::Failed, error.to_string())
     }
 }
 
 /// Runs an export's body, turning its error or panic into a status and the thread's error text.
-pub(crate) fn export(body: impl FnOnce() -> Result<(), Refusal>) -> Status {
-    let panicked = |panic| Err(Refusal(Status::Panic, Stop::from_panic(panic).to_string()));
+pub(crate) fn export(body: impl FnOnce() -> Result<(), CallError>) -> Status {
+    let panicked = |panic| {
+        Err(CallError(
+            Status::Panic,
+            Stop::from_panic(panic).to_string(),
+        ))
+    };
     match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked) {
         Ok(()) => Status::Ok,
-        Err(Refusal(status, message)) => {
+        Err(CallError(status, message)) => {
             LAST_ERROR.set(message);
             status
         }
@@ -101,15 +106,15 @@ pub(crate) fn answered<T: Default>(call: impl FnOnce(*mut T) -> Option<Status>) 
     called(call(&raw mut answer)).map(|()| answer)
 }
 
-pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Refusal> {
-    pointer.ok_or_else(|| Refusal(Status::NullPointer, format!("{name} is null")))
+pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, CallError> {
+    pointer.ok_or_else(|| CallError(Status::NullPointer, format!("{name} is null")))
 }
 
-pub(crate) fn text<'a>(pointer: &'a AsciiPointer, name: &str) -> Result<&'a str, Refusal> {
+pub(crate) fn text<'a>(pointer: &'a AsciiPointer, name: &str) -> Result<&'a str, CallError> {
     let bytes = required(pointer.as_c_str(), name)?;
     bytes
         .to_str()
-        .map_err(|_| Refusal(Status::InvalidUtf8, format!("{name} is not UTF-8")))
+        .map_err(|_| CallError(Status::InvalidUtf8, format!("{name} is not UTF-8")))
 }
 
 /// The library's `ABI_VERSION`.
@@ -127,7 +132,7 @@ pub unsafe extern "C" fn gctest_last_error(buffer: *mut u8, capacity: u32) -> St
         let buffer = required((!buffer.is_null()).then_some(buffer), "buffer")?;
         let room = capacity
             .checked_sub(1)
-            .ok_or(Refusal(Status::BadArgument, "capacity is 0".into()))?;
+            .ok_or(CallError(Status::BadArgument, "capacity is 0".into()))?;
         LAST_ERROR.with_borrow(|message| {
             let length = message.floor_char_boundary(room as usize);
             // SAFETY: the caller's buffer has `capacity` bytes, and `length` is less than that.

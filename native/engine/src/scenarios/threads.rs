@@ -21,31 +21,31 @@ pub(super) fn with_pool<T>(
 }
 
 /// Some threads, or else the caller alone.
-pub(super) struct Team<'a>(Option<&'a ThreadPool>);
+pub(super) struct ThreadGroup<'a>(Option<&'a ThreadPool>);
 
-impl Team<'_> {
+impl ThreadGroup<'_> {
     /// With 0 `threads`, the caller does the jobs itself.
     pub(super) fn with<T>(
         threads: usize,
-        body: impl FnOnce(&Team) -> Result<T, Stop>,
+        body: impl FnOnce(&ThreadGroup) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         match threads {
-            0 => body(&Team(None)),
-            _ => with_pool(threads, |pool| body(&Team(Some(pool)))),
+            0 => body(&ThreadGroup(None)),
+            _ => with_pool(threads, |pool| body(&ThreadGroup(Some(pool)))),
         }
     }
 
-    pub(super) fn members(&self) -> usize {
+    pub(super) fn size(&self) -> usize {
         self.0.map_or(1, ThreadPool::current_num_threads)
     }
 
-    /// Starts `job` on all members at once. Returns the nanoseconds from the first start to the last end.
+    /// Starts `job` on all threads at once. Returns the nanoseconds from the first start to the last end.
     pub(super) fn run(&self, job: impl Fn(usize) -> Result<(), Stop> + Sync) -> Result<u64, Stop> {
-        let ready = Barrier::new(self.members());
-        let span_of = |member| {
+        let ready = Barrier::new(self.size());
+        let span_of = |thread| {
             ready.wait();
             let start_ns = clock::now_ns();
-            job(member).map(|()| (start_ns, clock::now_ns()))
+            job(thread).map(|()| (start_ns, clock::now_ns()))
         };
         let spans = match self.0 {
             Some(pool) => pool.broadcast(|thread| span_of(thread.index())),

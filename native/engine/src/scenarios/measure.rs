@@ -6,7 +6,7 @@ use gctest_record::{Check, Collection, Measurement, Record};
 
 use crate::{Runtime, Stop, clock};
 
-pub(super) trait Findings {
+pub(super) trait Measure {
     /// Adds one sample to the measurement called `name`.
     fn sample(&mut self, name: &str, unit: &str, value: f64);
 
@@ -35,7 +35,7 @@ pub(super) trait Findings {
     fn pause_samples(&mut self, name: &str, nanoseconds: Vec<f64>);
 }
 
-impl Findings for Record {
+impl Measure for Record {
     fn sample(&mut self, name: &str, unit: &str, value: f64) {
         match self.measurements.iter_mut().find(|each| each.name == name) {
             Some(measurement) => measurement.samples.push(value),

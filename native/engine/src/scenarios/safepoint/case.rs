@@ -6,9 +6,9 @@ use std::time::Duration;
 use gctest_record::{Pause, Record};
 
 use super::spinners::Shape;
-use crate::scenarios::findings::Findings;
+use crate::scenarios::measure::Measure;
 
-pub(super) struct Cell {
+pub(super) struct Case {
     pub shape: Shape,
     pub threads: usize,
     /// The collections during each request.
@@ -16,7 +16,7 @@ pub(super) struct Cell {
     pub stalls: u64,
 }
 
-impl Cell {
+impl Case {
     fn name(&self) -> String {
         format!("{}/threads={}", self.shape.name, self.threads)
     }

@@ -1,63 +1,29 @@
 //! Starts the workers together, inside one measured phase, and gathers what they did.
 
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 use std::thread;
 
 use gctest_record::{ObjectSizes, Record};
 use gctest_workload::{Entry, Plan};
 use tracing::error;
 
-use super::worker::{Report, Worker};
+use super::pace::{Pace, Pacer};
+use super::worker::{Worker, WorkerResult};
+use crate::context::Context;
 use crate::phase::Phase;
-use crate::run::Run;
-use crate::scenarios::findings::Findings;
-use crate::{Batch, Control, Stop, TreeHeap, cpu_count};
+use crate::scenarios::measure::Measure;
+use crate::{Batch, Stop, TreeHeap, cpu_count};
 
-/// Decides when a worker may build its next bucket, and whether it should stop instead.
-pub(in crate::scenarios) trait Pace: Sync {
-    /// `bucket` counts across iterations.
-    fn before_bucket(
-        &self,
-        phase: Phase,
-        thread: u32,
-        bucket: u64,
-    ) -> Result<ControlFlow<()>, Stop>;
-}
-
-/// What the workers of one run share.
-pub(in crate::scenarios) struct Shift<'a> {
-    control: &'a Control,
-    pub(super) pace: &'a dyn Pace,
-    /// `None`: until the pace says stop.
-    pub(super) iterations: Option<u32>,
-    abandoned: AtomicBool,
-}
-
-impl Shift<'_> {
-    /// Fails once the run is cancelled, or any thread has stopped early.
-    pub(in crate::scenarios) fn proceed(&self) -> Result<(), Stop> {
-        if self.abandoned.load(Relaxed) {
-            Err(Stop::Cancelled)
-        } else {
-            self.control.proceed()
-        }
-    }
-
-    fn abandon_after(&self, outcome: &Result<(), Stop>) {
-        self.abandoned.fetch_or(outcome.is_err(), Relaxed);
-    }
-}
-
-pub(in crate::scenarios) struct Crew {
+/// The threads that allocate a profile.
+pub(in crate::scenarios) struct Workers {
     pub plan: Plan,
     pub sizes: ObjectSizes,
 }
 
-impl Crew {
-    pub(in crate::scenarios) fn new(run: &mut Run) -> Result<Self, Stop> {
+impl Workers {
+    pub(in crate::scenarios) fn new(run: &mut Context) -> Result<Self, Stop> {
         let profile = run
-            .record
+            .request
             .workload
             .profile
             .as_ref()
@@ -65,40 +31,40 @@ impl Crew {
         let plan =
             Plan::new(profile, cpu_count()).map_err(|error| Stop::Failed(error.to_string()))?;
         let sizes = *run.record.object_sizes.insert(run.heap.object_sizes()?);
-        rehearse(run.heap)?;
+        warm_up(run.heap)?;
         Ok(Self { plan, sizes })
     }
 
     /// Runs the workers as the measured phase, with `meanwhile` on the calling thread.
     pub(in crate::scenarios) fn work(
         &self,
-        run: &mut Run,
+        run: &mut Context,
         pace: &dyn Pace,
         iterations: Option<u32>,
-        meanwhile: impl FnOnce(Phase, &Shift) -> Result<(), Stop>,
+        meanwhile: impl FnOnce(Phase, &Pacer) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
         let heap = run.heap;
-        let shift = &Shift {
+        let pacer = &Pacer {
             control: run.control,
             pace,
             iterations,
             abandoned: AtomicBool::new(false),
         };
         thread::scope(|scope| {
-            // Leaving early drops `start`, which sends the waiting workers home.
+            // Leaving early drops `start`, so the waiting workers end.
             let (start, started) = crossbeam_channel::unbounded();
             let (ready, readiness) = crossbeam_channel::unbounded();
             let mut workers = Vec::new();
             for id in 0..self.plan.threads {
                 let (ready, started) = (ready.clone(), started.clone());
                 let body = move || {
-                    let worker = shift
+                    let worker = pacer
                         .proceed()
-                        .and_then(|()| Worker::new(id, &self.plan, heap, shift));
+                        .and_then(|()| Worker::new(id, &self.plan, heap, pacer));
                     let _ = ready.send(worker.as_ref().map(drop).map_err(Stop::clone));
                     drop(ready);
                     let report = worker.ok()?.work(started.recv().ok()?);
-                    shift.abandon_after(&report.outcome);
+                    pacer.abandon_after(&report.outcome);
                     Some(report)
                 };
                 let builder = thread::Builder::new().name(format!("gctest-{id}"));
@@ -110,8 +76,8 @@ impl Crew {
 
             run.measure(|phase, record| {
                 workers.iter().for_each(|_| _ = start.send(phase));
-                let own = meanwhile(phase, shift);
-                shift.abandon_after(&own);
+                let own = meanwhile(phase, pacer);
+                pacer.abandon_after(&own);
                 let reports: Result<Vec<_>, _> =
                     workers.into_iter().map(|worker| worker.join()).collect();
                 let reports = reports.map_err(Stop::from_panic)?.into_iter().flatten();
@@ -123,7 +89,7 @@ impl Crew {
     /// A thread's own fault outranks the `Cancelled` with which it stopped the others.
     fn gather(
         &self,
-        reports: impl Iterator<Item = Report>,
+        reports: impl Iterator<Item = WorkerResult>,
         mut outcome: Result<(), Stop>,
         record: &mut Record,
     ) -> Result<(), Stop> {
@@ -155,7 +121,7 @@ impl Crew {
 }
 
 /// Makes every call once on a tiny scale, so that none is compiled while it is being timed.
-fn rehearse(heap: &dyn TreeHeap) -> Result<(), Stop> {
+fn warm_up(heap: &dyn TreeHeap) -> Result<(), Stop> {
     let mut mutator = heap.mutator(1, 2, 8)?;
     mutator.plant(1)?;
     mutator.grow(&Batch::new(&[Entry { class: 0, tree: 0 }; 64]))?;

@@ -5,7 +5,7 @@ using GcTest.Interop;
 namespace GcTest;
 
 /// <summary>Where Rust calls in. An exception that left a callback would end the process.</summary>
-internal static class Edge
+internal static class Callback
 {
     /// <summary>
     /// AggressiveOptimization, which netstandard2.1 does not name. The method is compiled fully at its

@@ -1,0 +1,53 @@
+//! What a scenario is given to run with.
+
+use gctest_record::Record;
+
+use crate::{Control, OptionSpec, Request, Runtime, Stop, TreeHeap};
+
+pub(crate) struct Context<'a> {
+    pub request: &'a Request,
+    pub record: Record,
+    pub control: &'a Control,
+    pub heap: &'a dyn TreeHeap,
+    /// `None` on the native heap, which only scenarios with a profile can use.
+    pub runtime: Option<&'a dyn Runtime>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn option(&self, spec: &OptionSpec) -> u64 {
+        self.request
+            .workload
+            .options
+            .get(spec.name)
+            .copied()
+            .unwrap_or(spec.default)
+    }
+
+    /// For an option whose words are "all" and then one for each of `items`, the items that it picks.
+    pub(crate) fn chosen<T>(
+        &self,
+        spec: &OptionSpec,
+        items: impl IntoIterator<Item = T>,
+    ) -> Vec<T> {
+        match self.option(spec) as usize {
+            0 => items.into_iter().collect(),
+            word => items.into_iter().skip(word - 1).take(1).collect(),
+        }
+    }
+
+    /// The runtime, with the part of it that this scenario needs.
+    pub(crate) fn runtime_with<T>(
+        &self,
+        part: impl FnOnce(&'a dyn Runtime) -> Option<T>,
+    ) -> Result<(&'a dyn Runtime, T), Stop> {
+        let found = self
+            .runtime
+            .and_then(|runtime| Some((runtime, part(runtime)?)));
+        found.ok_or_else(|| {
+            Stop::Failed(format!(
+                "the runtime has no callbacks for {}",
+                self.request.scenario
+            ))
+        })
+    }
+}
