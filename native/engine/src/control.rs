@@ -22,6 +22,14 @@ pub(crate) struct Shared {
     pub start: Option<Start>,
     pub latest_sample: Option<HeapSample>,
     pub system_events: Vec<SystemEvent>,
+    resumed_at_ns: Option<u64>,
+}
+
+impl Shared {
+    /// 0 before the measured phase.
+    fn elapsed_ns(&self) -> u64 {
+        self.start.map_or(0, |start| clock::now_ns() - start.at_ns)
+    }
 }
 
 impl Control {
@@ -37,10 +45,13 @@ impl Control {
     /// Puts something that the platform did in the record.
     pub fn note(&self, kind: SystemEventKind) {
         let mut shared = self.shared();
-        let at_ns = shared
-            .start
-            .map_or(0, |start| clock::now_ns() - start.at_ns);
+        let at_ns = shared.elapsed_ns();
         shared.system_events.push(SystemEvent { kind, at_ns });
+    }
+
+    pub(crate) fn note_resumed_from_stop(&self) {
+        let mut shared = self.shared();
+        shared.resumed_at_ns = shared.resumed_at_ns.or(Some(shared.elapsed_ns()));
     }
 
     /// `blank`, with how far the run has got and the memory that it holds now.
@@ -66,6 +77,7 @@ impl Control {
 
     pub(crate) fn add_progress_to(&self, record: &mut Record) {
         record.progress_percent = Some((self.progress() * 100.0) as u32);
+        record.resumed_from_stop_at_ns = self.shared().resumed_at_ns;
         record.system_events = self.shared().system_events.clone();
         record
             .warnings

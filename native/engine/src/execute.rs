@@ -6,7 +6,7 @@ use gctest_record::{Check, EventSource, Heap, Record, Status};
 
 use crate::context::Context;
 use crate::native_heap::NativeHeap;
-use crate::{Control, Request, Runtime, Stop, TreeHeap, scenarios};
+use crate::{Control, Request, Runtime, Stop, TreeHeap, scenarios, watch_for_stops};
 
 #[deprecated(note = "use `run`, which takes the request")]
 pub fn execute(
@@ -41,7 +41,11 @@ pub fn run(
         }
         let scenario =
             scenarios::find(&request.scenario).map_err(|error| Stop::Failed(error.to_string()))?;
-        (scenario.run)(&mut run)
+        watch_for_stops(
+            || control.note_resumed_from_stop(),
+            || (scenario.run)(&mut run),
+        )
+        .map_err(Stop::no_thread)?
     }));
     let mut record = run.record;
     control.add_progress_to(&mut record);
@@ -76,6 +80,7 @@ fn conclude(record: &mut Record, outcome: Result<(), Stop>) {
     if record.status == Status::Completed {
         record.progress_percent = Some(100);
     }
+    record.fail_if_stopped();
     if record.audit.planned_bytes.is_none()
         && record.why_unavailable("audit.planned_bytes").is_none()
     {

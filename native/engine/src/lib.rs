@@ -23,6 +23,7 @@ mod runtime;
 mod scenario;
 pub mod scenarios;
 mod stop;
+mod stop_watcher;
 
 pub use batch::Batch;
 pub use choices::Choices;
@@ -37,3 +38,4 @@ pub use request::{Request, RequestError};
 pub use runtime::{Counters, Runtime};
 pub use scenario::Scenario;
 pub use stop::Stop;
+pub use stop_watcher::watch_for_stops;

@@ -47,6 +47,11 @@ impl Record {
             self.bytes_finding(),
             self.collections_finding(),
             self.pause_finding(),
+            // The runtime's clocks run on through a stop as ours do, so the totals still agree.
+            self.resumed_from_stop_at_ns.map(|_| Finding {
+                passed: false,
+                text: "the process was stopped".into(),
+            }),
         ]
         .into_iter()
         .flatten()

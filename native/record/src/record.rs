@@ -60,6 +60,10 @@ pub struct Record {
     pub checks: Vec<Check>,
     #[serde(default)]
     pub system_events: Vec<SystemEvent>,
+    /// When the process first resumed after being stopped, as by Ctrl-Z; 0 if before the measured
+    /// phase. Null if it was never stopped. A stop makes the run's times invalid.
+    #[serde(default)]
+    pub resumed_from_stop_at_ns: Option<u64>,
     /// What a reader should know before trusting the figures, a sentence each.
     #[serde(default)]
     pub warnings: Vec<String>,
@@ -87,6 +91,31 @@ impl Record {
         self.system_events
             .iter()
             .any(|event| event.kind == SystemEventKind::Paused)
+    }
+
+    /// Why this launch says nothing about the collector, however it ended. It should be run again.
+    pub fn why_invalid(&self) -> Option<&'static str> {
+        let stopped = self
+            .resumed_from_stop_at_ns
+            .map(|_| "the process was stopped during it");
+        stopped.or(self.was_hidden().then_some("the app was hidden during it"))
+    }
+
+    /// If the process was stopped, makes a completed run a failed one, and warns on any other.
+    pub fn fail_if_stopped(&mut self) {
+        let Some(at_ns) = self.resumed_from_stop_at_ns else {
+            return;
+        };
+        let text = format!(
+            "the process was stopped (by Ctrl-Z, SIGSTOP or a debugger) and resumed at {:.1} s, \
+             so its times and pauses are not valid; run it again",
+            at_ns as f64 / 1e9
+        );
+        if self.status == Status::Completed {
+            (self.status, self.error) = (Status::Failed, Some(text));
+        } else {
+            self.warnings.push(format!("During this run, {text}."));
+        }
     }
 
     /// The recorded collections; `None` where there was no event source.

@@ -99,6 +99,45 @@ fn an_interrupt_keeps_the_partial_record() {
 }
 
 #[test]
+fn a_launch_that_was_stopped_is_not_valid() {
+    // Other signals, and a SIGCONT that follows no stop, do no harm.
+    for (signal, stops) in [(Signal::STOP, true), (Signal::WINCH, false)] {
+        let run = UnderWay::new();
+        kill_process(run.host, signal).unwrap();
+        eventually("every thread to stop", || {
+            (!stops || is_stopped(run.host)).then_some(())
+        });
+        kill_process(run.host, Signal::CONT).unwrap();
+        run.signal_command(Signal::TERM);
+        let (_, saved) = run.end();
+        assert_eq!(saved.why_invalid().is_some(), stops);
+        if stops {
+            assert_eq!(saved.audit.passed, Some(false));
+            assert!(saved.warnings.concat().contains("was stopped"));
+            let mut completed = Record {
+                status: Status::Completed,
+                ..saved
+            };
+            completed.fail_if_stopped();
+            let headline = gctest_report::outcome(&completed);
+            assert!(
+                headline.starts_with("FAILED") && !headline.contains("longest"),
+                "{headline}"
+            );
+        }
+    }
+}
+
+fn is_stopped(pid: Pid) -> bool {
+    fs::read_dir(format!("/proc/{pid}/task"))
+        .unwrap()
+        .flatten()
+        .all(|thread| {
+            fs::read_to_string(thread.path().join("stat")).is_ok_and(|stat| stat.contains(") T "))
+        })
+}
+
+#[test]
 fn a_killed_host_leaves_its_checkpoint() {
     let run = UnderWay::new();
     kill_process(run.host, Signal::KILL).unwrap();
