@@ -5,7 +5,7 @@ use std::fmt::Display;
 use gctest_record::Status;
 use gctest_session::Outcome;
 
-/// In order of weight: of several, the greatest is the command's.
+/// Ordered by severity. A command with several results exits with the most severe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Done = 0,
@@ -33,7 +33,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Found before anything ran.
+    /// A fault in what the user typed or named.
     pub fn bad_input(message: impl Display) -> Self {
         Self {
             exit: Exit::BadInput,

@@ -1,4 +1,4 @@
-//! The `gctest` command. It decides nothing itself: each subcommand joins the other crates to a terminal.
+//! The `gctest` command. It parses options, starts processes and prints what the other crates compute.
 
 mod args;
 mod checkout;

@@ -38,14 +38,14 @@ impl ProfileArgs {
 
     /// The chosen profile, before `--threads` and `--iterations`.
     pub fn load(&self) -> Result<Profile, Failure> {
-        let file = ProfileFile::parse(&self.read()?).map_err(|error| self.refuse(error))?;
+        let file = ProfileFile::parse(&self.read()?).map_err(|error| self.name_file(error))?;
         file.select(self.name.as_deref())
             .cloned()
-            .map_err(|error| self.refuse(error))
+            .map_err(|error| self.name_file(error))
     }
 
-    /// Adds the file's name to a profile's fault.
-    pub fn refuse(&self, error: ProfileError) -> Failure {
+    /// Adds the file's name to an error in a profile.
+    pub fn name_file(&self, error: ProfileError) -> Failure {
         let file = self
             .profile
             .as_ref()

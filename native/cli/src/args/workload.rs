@@ -77,14 +77,14 @@ impl WorkloadArgs {
         let requests = if self.scenario.eq_ignore_ascii_case("all") {
             scenarios::ALL
                 .iter()
-                .map(|scenario| Request::new(scenario, &share_of(scenario, &choices)))
+                .map(|scenario| Request::new(scenario, &choices_for(scenario, &choices)))
                 .collect()
         } else {
             scenarios::find(&self.scenario)
                 .and_then(|scenario| Ok(vec![self.request(scenario, &choices)?]))
         };
         requests.map_err(|error| match error {
-            RequestError::Profile(error) => self.profile.refuse(error),
+            RequestError::Profile(error) => self.profile.name_file(error),
             RequestError::Option(message) => Failure::bad_input(message),
         })
     }
@@ -108,11 +108,11 @@ impl WorkloadArgs {
 }
 
 /// Under `all`, each scenario takes the choices that apply to it.
-fn share_of(scenario: &Scenario, choices: &Choices) -> Choices {
-    let mut share = choices.clone();
-    share.options.retain(|name, _| scenario.has_option(name));
+fn choices_for(scenario: &Scenario, choices: &Choices) -> Choices {
+    let mut own = choices.clone();
+    own.options.retain(|name, _| scenario.has_option(name));
     if !scenario.uses_profile {
-        (share.threads, share.iterations) = (None, None);
+        (own.threads, own.iterations) = (None, None);
     }
-    share
+    own
 }

@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use gctest_engine::{Choices, Request, scenarios};
-use gctest_record::{EventSource, Profile, Record, Status};
+use gctest_record::{EventSource, Record, Status};
 use gctest_session::{DEFAULT_FOLDER, interrupt};
 use gctest_tizen::{Sdb, SecurityProfile};
 
 use crate::exit::{Exit, Failure};
-use crate::launch::{LaunchSpec, dotnet, launch, prepare_folder};
+use crate::launch::{Configuration, LaunchOptions, Subject, dotnet, prepare_folder};
 use crate::output;
 
 const TRIAL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -28,10 +28,10 @@ pub struct Args {
 }
 
 /// What was found, or what is wrong and how to mend it.
-type Finding = Result<String, String>;
+type CheckResult = Result<String, String>;
 
-fn show(topic: &str, finding: &Finding) -> Result<(), Failure> {
-    let (mark, text) = finding
+fn show(topic: &str, result: &CheckResult) -> Result<(), Failure> {
+    let (mark, text) = result
         .as_ref()
         .map_or_else(|problem| ("missing", problem), |found| ("ok", found));
     output::text(format_args!(
@@ -58,24 +58,16 @@ impl Args {
         for program in &programs {
             let trial = try_runtime(program)
                 .map_err(|failure| format!("{}: {}", program.display(), failure.message));
-            show(
-                "runtime",
-                &trial
-                    .clone()
-                    .map(|record| describe_runtime(&record, program)),
-            )?;
+            let described = trial.clone().map(|run| describe_runtime(&run, program));
+            show("runtime", &described)?;
             if let Ok(record) = trial {
                 show("event source", &event_source(&record))?;
                 exit = Exit::Done;
             }
         }
-        let results = prepare_folder(Path::new(DEFAULT_FOLDER));
-        show(
-            "results",
-            &results
-                .map(|()| format!("{DEFAULT_FOLDER} can be written"))
-                .map_err(|failure| failure.message),
-        )?;
+        let results = prepare_folder(Path::new(DEFAULT_FOLDER))
+            .map(|()| format!("{DEFAULT_FOLDER} can be written"));
+        show("results", &results.map_err(|failure| failure.message))?;
         show("sdb", &devices(self.sdb))?;
         show("certificates", &certificates())?;
         Ok(if interrupt::requested() {
@@ -88,33 +80,19 @@ impl Args {
 
 /// Only a real run shows that a runtime works and which events it gives.
 fn try_runtime(program: &Path) -> Result<Record, Failure> {
-    let profile = Profile {
-        total_mib: 2,
-        threads: 1,
-        iterations: 1,
-        ..Profile::default()
-    };
-    let request = scenarios::find("trees")
-        .and_then(|trees| {
-            Request::new(
-                trees,
-                &Choices {
-                    profile,
-                    ..Choices::default()
-                },
-            )
-        })
-        .map_err(Failure::failed)?;
+    let mut choices = Choices::default();
+    let profile = &mut choices.profile;
+    (profile.total_mib, profile.threads, profile.iterations) = (2, 1, 1);
+    let request = scenarios::find("trees").and_then(|trees| Request::new(trees, &choices));
+    let subject = Subject::Scenario(request.map_err(Failure::failed)?);
     let out = tempfile::tempdir().map_err(Failure::failed)?;
-    let spec = LaunchSpec {
-        request: &request,
-        dotnet: Some(program),
-        settings: &[],
+    let configuration = Configuration::new(subject, Some(program), Vec::new())?;
+    let options = LaunchOptions {
         out: out.path(),
         timeout: Some(TRIAL_TIMEOUT),
         verbose: false,
     };
-    let record = launch(&spec, &mut |_| {})?.record;
+    let record = configuration.launch(&options, &mut |_| {})?.record;
     if record.status == Status::Completed {
         Ok(record)
     } else {
@@ -131,7 +109,7 @@ fn describe_runtime(record: &Record, program: &Path) -> String {
     )
 }
 
-fn event_source(record: &Record) -> Finding {
+fn event_source(record: &Record) -> CheckResult {
     let gc = record.gc.as_ref().ok_or("the trial run measured nothing")?;
     let instead = match gc.source {
         EventSource::EventPipe => return Ok("the diagnostics socket".into()),
@@ -144,8 +122,8 @@ fn event_source(record: &Record) -> Finding {
     ))
 }
 
-fn devices(sdb: Option<PathBuf>) -> Finding {
-    let attached = Sdb::new(sdb, Sdb::USUAL_PATIENCE, &interrupt::REQUESTED)
+fn devices(sdb: Option<PathBuf>) -> CheckResult {
+    let attached = Sdb::new(sdb, Sdb::DEFAULT_TIMEOUT, &interrupt::REQUESTED)
         .attached()
         .map_err(|fault| fault.to_string())?;
     let listed: Vec<String> = attached
@@ -159,7 +137,7 @@ fn devices(sdb: Option<PathBuf>) -> Finding {
     })
 }
 
-fn certificates() -> Finding {
+fn certificates() -> CheckResult {
     let profile = SecurityProfile::load(&SecurityProfile::usual_file(), None)
         .map_err(|fault| fault.to_string())?;
     let files = std::iter::once(&profile.author)

@@ -23,7 +23,8 @@ impl Args {
             .profile
             .load()?
             .overridden(self.profile.threads, self.profile.iterations);
-        let plan = Plan::new(&profile, cpu_count()).map_err(|error| self.profile.refuse(error))?;
+        let plan =
+            Plan::new(&profile, cpu_count()).map_err(|error| self.profile.name_file(error))?;
         let listing = plan.listing();
         if self.json {
             output::json(&listing)?;

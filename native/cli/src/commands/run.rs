@@ -8,7 +8,7 @@ use gctest_settings::Setting;
 
 use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
-use crate::launch::{LaunchSpec, check_runtime_choices, launch, prepare_folder};
+use crate::launch::{Configuration, LaunchOptions, Subject, prepare_folder};
 use crate::output;
 use crate::progress::Progress;
 
@@ -47,7 +47,11 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         let requests = self.workload.requests()?;
-        check_runtime_choices(&requests[0], self.dotnet.as_deref(), &self.gc)?;
+        let configure = |request: &Request| {
+            let subject = Subject::Scenario(request.clone());
+            Configuration::new(subject, self.dotnet.as_deref(), self.gc.clone())
+        };
+        let all: Vec<_> = requests.iter().map(configure).collect::<Result<_, _>>()?;
         prepare_folder(&self.out)?;
         if let Some(warning) = requests.iter().find_map(Request::memory_warning) {
             output::warn(warning);
@@ -56,10 +60,10 @@ impl Args {
         let mut records = Vec::new();
         let mut exit = Exit::Done;
         let launched = (1..=self.launches)
-            .flat_map(|round| requests.iter().map(move |request| (round, request)))
+            .flat_map(|round| all.iter().map(move |one| (round, one)))
             .take_while(|_| !interrupt::requested())
-            .try_for_each(|(round, request)| {
-                let outcome = self.launch(request, round)?;
+            .try_for_each(|(round, configuration)| {
+                let outcome = self.launch(configuration, round)?;
                 output::files_of(&outcome);
                 exit = exit.max(Exit::of(&outcome));
                 records.push(outcome.record);
@@ -77,20 +81,18 @@ impl Args {
         })
     }
 
-    fn launch(&self, request: &Request, round: u32) -> Result<Outcome, Failure> {
+    fn launch(&self, configuration: &Configuration, round: u32) -> Result<Outcome, Failure> {
+        let Subject::Scenario(request) = &configuration.subject;
         let mut progress = Progress::new(match self.launches {
             1 => request.scenario.clone(),
             launches => format!("{} {round}/{launches}", request.scenario),
         });
-        let spec = LaunchSpec {
-            request,
-            dotnet: self.dotnet.as_deref(),
-            settings: &self.gc,
+        let options = LaunchOptions {
             out: &self.out,
             timeout: None,
             verbose: self.verbose,
         };
-        let outcome = launch(&spec, &mut |fraction| progress.show(fraction))?;
+        let outcome = configuration.launch(&options, &mut |fraction| progress.show(fraction))?;
         if outcome.record.status == Status::Completed {
             progress.show(1.0);
         }

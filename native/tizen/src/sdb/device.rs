@@ -7,8 +7,8 @@ use gctest_remote::{APP_ID, LAUNCH_FOLDER};
 
 use super::{Attached, Fault, Sdb};
 
-/// An app that was told to die takes a moment, and a launch meanwhile would only wake it.
-const TIME_TO_DIE: Duration = Duration::from_secs(1);
+/// A killed app takes a moment to exit. A launch during that time would only resume it.
+const EXIT_DELAY: Duration = Duration::from_secs(1);
 
 /// A device that has answered, and the commands that its kind understands.
 pub struct Device {
@@ -82,16 +82,16 @@ impl Device {
     }
 
     pub(super) fn call(&self, arguments: &[&str]) -> Result<String, Fault> {
-        self.call_within(arguments, self.sdb.patience)
+        self.call_within(arguments, self.sdb.timeout)
     }
 
     pub(super) fn call_within(
         &self,
         arguments: &[&str],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<String, Fault> {
         self.sdb
-            .call(&[&["-s", &self.serial], arguments].concat(), patience)
+            .call(&[&["-s", &self.serial], arguments].concat(), timeout)
     }
 
     /// Asks the device itself, since sdb goes on listing one whose network has failed.
@@ -100,7 +100,7 @@ impl Device {
         output.is_ok_and(|output| output.contains("platform_version"))
     }
 
-    /// The fault behind an output that showed no success.
+    /// Why a call failed: the device is gone, or else what sdb printed.
     pub(super) fn explain(&self, task: &'static str, output: &str) -> Fault {
         if self.capabilities.contains_key("platform_version") && !self.is_reachable() {
             return Fault::DeviceLost;
@@ -109,14 +109,9 @@ impl Device {
     }
 
     /// Returns the file's path on the device.
-    pub(super) fn push(
-        &self,
-        file: &Path,
-        name: &str,
-        patience: Duration,
-    ) -> Result<String, Fault> {
+    pub(super) fn push(&self, file: &Path, name: &str, timeout: Duration) -> Result<String, Fault> {
         let remote = format!("{LAUNCH_FOLDER}/{name}");
-        let output = self.call_within(&["push", &file.to_string_lossy(), &remote], patience)?;
+        let output = self.call_within(&["push", &file.to_string_lossy(), &remote], timeout)?;
         if !output.contains("1 file(s) pushed") {
             return Err(self.explain("push a file", &output));
         }
@@ -148,7 +143,7 @@ impl Device {
         })?;
         let killed = ["Kill appId", "Terminate appId", "is Terminated"];
         if killed.iter().any(|words| output.contains(words)) {
-            thread::sleep(TIME_TO_DIE);
+            thread::sleep(EXIT_DELAY);
         }
         Ok(())
     }

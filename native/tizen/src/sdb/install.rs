@@ -51,23 +51,23 @@ impl Device {
     }
 
     fn install_file(&self, file: &Path) -> Result<(), Fault> {
-        let patience = self.sdb.patience * SLOWNESS;
-        let mut output = self.call_within(&["install", &file.to_string_lossy()], patience)?;
+        let timeout = self.sdb.timeout * SLOWNESS;
+        let mut output = self.call_within(&["install", &file.to_string_lossy()], timeout)?;
         // Firmware differs in which of the two ways it knows.
         if self.is_locked_down() && verdict(&output) == Verdict::Unclear {
-            let remote = self.push(file, FILE_NAME, patience)?;
+            let remote = self.push(file, FILE_NAME, timeout)?;
             output =
-                self.call_within(&["shell", "0", "vd_appinstall", APP_ID, &remote], patience)?;
+                self.call_within(&["shell", "0", "vd_appinstall", APP_ID, &remote], timeout)?;
         }
         match verdict(&output) {
             Verdict::Installed => Ok(()),
-            Verdict::Refused { code, line } => Err(self.refusal(code, line, &output)),
+            Verdict::Refused { code, line } => Err(self.install_error(code, line, &output)),
             Verdict::Unclear => Err(self.explain("install the package", &output)),
         }
     }
 
     /// The codes are those of Tizen's `package-manager.h`.
-    fn refusal(&self, code: Option<u32>, line: &str, output: &str) -> Fault {
+    fn install_error(&self, code: Option<u32>, line: &str, output: &str) -> Fault {
         let said = format!("it said {line:?}");
         let sdb = format!("sdb -s '{}'", self.serial);
         let cure = match code {
@@ -107,7 +107,7 @@ impl Device {
 
 /// Reads either dialect, since a TV may speak both in one output.
 fn verdict(output: &str) -> Verdict<'_> {
-    // The more a kind of line tells, the earlier it stands here.
+    // The most informative kinds of line come first.
     let complaints: Vec<_> = ["install failed", "] failed", "key[error]", "val[fail]"]
         .iter()
         .filter_map(|mark| output.lines().find(|line| line.contains(mark)))

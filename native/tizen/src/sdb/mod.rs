@@ -19,30 +19,32 @@ pub use fault::Fault;
 pub use listing::{Attached, Choice};
 pub use remote_app::{Listen, RemoteApp};
 
-const TIDYING_PATIENCE: Duration = Duration::from_secs(5);
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The Smart Development Bridge, Tizen's command for talking to devices.
 #[derive(Clone)]
 pub struct Sdb {
     program: PathBuf,
-    patience: Duration,
+    timeout: Duration,
     interrupted: &'static AtomicBool,
 }
 
 impl Sdb {
-    pub const USUAL_PATIENCE: Duration = Duration::from_secs(30);
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+    #[deprecated = "renamed to DEFAULT_TIMEOUT"]
+    pub const USUAL_PATIENCE: Duration = Self::DEFAULT_TIMEOUT;
 
-    /// `program` defaults to the `sdb` on PATH. `patience` is how long a device may stay silent.
+    /// `program` defaults to the `sdb` on PATH. `timeout` is how long a device may stay silent.
     /// Setting `interrupted` ends whatever is being waited for.
     pub fn new(
         program: Option<PathBuf>,
-        patience: Duration,
+        timeout: Duration,
         interrupted: &'static AtomicBool,
     ) -> Self {
         let program = program.unwrap_or_else(|| "sdb".into());
         Self {
             program,
-            patience,
+            timeout,
             interrupted,
         }
     }
@@ -52,12 +54,12 @@ impl Sdb {
     }
 
     pub fn attached(&self) -> Result<Vec<Attached>, Fault> {
-        let output = self.call(&["devices"], self.patience)?;
+        let output = self.call(&["devices"], self.timeout)?;
         listing::parse(&output).ok_or_else(|| Fault::unexpected("list the devices", &output))
     }
 
     /// Returns stdout and stderr together.
-    fn call(&self, arguments: &[&str], patience: Duration) -> Result<String, Fault> {
+    fn call(&self, arguments: &[&str], timeout: Duration) -> Result<String, Fault> {
         // Not a pipe: the server that sdb starts on first use would hold it open.
         let mut output = tempfile::tempfile()?;
         let mut child = Command::new(&self.program)
@@ -68,16 +70,16 @@ impl Sdb {
             .spawn()
             .map_err(|error| Fault::NoSdb(self.program.clone(), error))?;
         let start = Instant::now();
-        // A call that begins after the interruption is tidying up, and gets a short time to do so.
-        let (tidying, patience) = match self.is_interrupted() {
-            true => (true, patience.min(TIDYING_PATIENCE)),
-            false => (false, patience),
+        // A call that begins after the interruption is cleanup, and gets only a short time.
+        let (cleanup, timeout) = match self.is_interrupted() {
+            true => (true, timeout.min(CLEANUP_TIMEOUT)),
+            false => (false, timeout),
         };
         while child.try_wait()?.is_none() {
-            let fault = if self.is_interrupted() && !tidying {
+            let fault = if self.is_interrupted() && !cleanup {
                 Some(Fault::Interrupted)
             } else {
-                (start.elapsed() > patience).then(|| Fault::SdbHung(arguments.join(" "), patience))
+                (start.elapsed() > timeout).then(|| Fault::SdbHung(arguments.join(" "), timeout))
             };
             if let Some(fault) = fault {
                 child.kill()?;

@@ -11,8 +11,8 @@ use super::{Device, Fault};
 /// Each question costs the device a little of the CPU that it is measuring.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// After so many dropped connections in a row, nothing listens any more.
-const DROPS_OF_A_DEAD_APP: u32 = 4;
+/// After this many dropped connections in a row, the app is taken to be dead.
+const MAX_DROPPED_CONNECTIONS: u32 = 4;
 
 /// Below the ports that the kernel hands out itself.
 const DEVICE_PORTS: std::ops::Range<u16> = 10_000..26_000;
@@ -53,23 +53,23 @@ impl<'a> RemoteApp<'a> {
         let local = forward(device, launch.listen.port())?;
         let mut app = Self {
             device,
-            client: Client::new(local, &launch, device.sdb.patience),
+            client: Client::new(local, &launch, device.sdb.timeout),
             forwarded: format!("tcp:{}", local.port()),
             has_answered: false,
         };
         push_launch_file(device, &launch.to_bytes())?;
         let started = device.launch_app().and_then(|()| app.await_answer());
         app.has_answered = started.is_ok();
-        // If the app has not deleted the file, it would steer the next start from the app grid.
+        // If the app has not deleted the file, the next start from the app grid would obey it.
         let emptied = push_launch_file(device, b"");
         started.and(emptied).map(|()| app)
     }
 
     fn await_answer(&self) -> Result<(), Fault> {
-        let (start, patience) = (Instant::now(), self.device.sdb.patience);
+        let (start, timeout) = (Instant::now(), self.device.sdb.timeout);
         while self.client.state().is_err() {
-            if start.elapsed() > patience {
-                return Err(self.unless_lost(Fault::NeverAnswered(patience)));
+            if start.elapsed() > timeout {
+                return Err(self.lost_or(Fault::NeverAnswered(timeout)));
             }
             self.pause()?;
         }
@@ -78,11 +78,11 @@ impl<'a> RemoteApp<'a> {
 
     /// Waits for the run's record, reporting the fraction done meanwhile.
     pub fn follow(&self, mut report: impl FnMut(f64)) -> Result<String, Fault> {
-        let (start, patience) = (Instant::now(), self.device.sdb.patience);
+        let (start, timeout) = (Instant::now(), self.device.sdb.timeout);
         loop {
             match self.ask(Client::state)? {
-                State::Idle if start.elapsed() > patience => {
-                    return Err(Fault::AppFrozen(patience));
+                State::Idle if start.elapsed() > timeout => {
+                    return Err(Fault::AppFrozen(timeout));
                 }
                 State::Idle => {}
                 State::Running { fraction } => report(fraction),
@@ -107,7 +107,7 @@ impl<'a> RemoteApp<'a> {
 
     fn ask<T>(&self, question: impl Fn(&Client) -> Result<T, ClientError>) -> Result<T, Fault> {
         use io::ErrorKind::{ConnectionRefused, TimedOut, WouldBlock};
-        for _ in 0..DROPS_OF_A_DEAD_APP {
+        for _ in 0..MAX_DROPPED_CONNECTIONS {
             match question(&self.client) {
                 Ok(answer) => return Ok(answer),
                 Err(ClientError::Failed(message)) => return Err(io::Error::other(message).into()),
@@ -118,15 +118,15 @@ impl<'a> RemoteApp<'a> {
                 Err(ClientError::Silent(error))
                     if matches!(error.kind(), TimedOut | WouldBlock) =>
                 {
-                    return Err(self.unless_lost(Fault::AppFrozen(self.device.sdb.patience)));
+                    return Err(self.lost_or(Fault::AppFrozen(self.device.sdb.timeout)));
                 }
                 Err(ClientError::Silent(_) | ClientError::OtherRun) => self.pause()?,
             }
         }
-        Err(self.unless_lost(Fault::AppKilled))
+        Err(self.lost_or(Fault::AppKilled))
     }
 
-    fn unless_lost(&self, fault: Fault) -> Fault {
+    fn lost_or(&self, fault: Fault) -> Fault {
         if self.device.is_reachable() {
             fault
         } else {
@@ -145,7 +145,7 @@ impl<'a> RemoteApp<'a> {
 
 impl Drop for RemoteApp<'_> {
     fn drop(&mut self) {
-        // A device that has gone needs no tidying, and its fault is on its way to the user.
+        // A device that has gone needs no cleanup, and its fault is on its way to the user.
         let _ = self.device.call(&["forward", "--remove", &self.forwarded]);
         if self.has_answered || self.device.sdb.is_interrupted() {
             let _ = self.device.kill_app();
@@ -177,5 +177,5 @@ fn push_launch_file(device: &Device, contents: &[u8]) -> Result<(), Fault> {
     let file = folder.path().join(&name);
     fs::write(&file, contents)?;
     fs::set_permissions(&file, PermissionsExt::from_mode(0o644))?;
-    device.push(&file, &name, device.sdb.patience).map(drop)
+    device.push(&file, &name, device.sdb.timeout).map(drop)
 }

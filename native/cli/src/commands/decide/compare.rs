@@ -43,8 +43,8 @@ impl Args {
             margin: self.margin.share,
             allow_different_work: self.allow_different_work,
         };
-        let comparison =
-            Comparison::new(self.side(&self.a)?, self.side(&self.b)?, options).map_err(refuse)?;
+        let comparison = Comparison::new(self.side(&self.a)?, self.side(&self.b)?, options)
+            .map_err(with_advice)?;
         if self.json {
             comparison.warnings.iter().for_each(output::warn);
             output::json(&comparison)?;
@@ -79,7 +79,7 @@ impl Args {
     }
 }
 
-fn refuse(error: CompareError) -> Failure {
+fn with_advice(error: CompareError) -> Failure {
     let advice = match error {
         CompareError::MixedSide { .. } => {
             "\nKeep each workload in a folder of its own, or pick one with --scenario."

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Command, FromArgMatches};
 use gctest_engine::Request;
-use gctest_record::Heap;
 use gctest_settings::{Setting, SettingError};
 
 use super::study::Cell;
 use crate::args::WorkloadArgs;
 use crate::exit::Failure;
-use crate::launch::{check_runtime_choices, dotnet};
+use crate::launch::{Configuration, Subject};
 
 const MAX_CELLS: usize = 256;
 /// As a value, leaves the setting to the runtime.
@@ -197,17 +196,8 @@ pub fn cell(
             "name one scenario; `all` is for `gctest run`",
         ));
     };
-    check_runtime_choices(&request, program, &settings)?;
-    let dotnet = match request.workload.heap {
-        Heap::Managed => {
-            Some(std::path::absolute(dotnet::find(program)?).map_err(Failure::failed)?)
-        }
-        Heap::Native => None,
-    };
     Ok(Cell {
         label,
-        request,
-        dotnet,
-        settings,
+        configuration: Configuration::new(Subject::Scenario(request), program, settings)?,
     })
 }

@@ -18,7 +18,7 @@ use crate::output;
 
 const LIMIT_KEY: &str = "heaphardlimit";
 /// A launch that takes this many times as long as one without a limit is thrashing.
-const PATIENCE: u32 = 10;
+const TIMEOUT_FACTOR: u32 = 10;
 const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
 
 const EXAMPLES: &str = "\
@@ -103,7 +103,7 @@ impl Args {
             )));
         }
         let timeout = self.timeout.map_or(
-            (started.elapsed() * PATIENCE).max(LEAST_TIMEOUT),
+            (started.elapsed() * TIMEOUT_FACTOR).max(LEAST_TIMEOUT),
             |seconds| Duration::from_secs(seconds.into()),
         );
         let enough = self.max.or(reference.peak_rss_bytes.map(|peak| 2 * peak));
@@ -149,7 +149,7 @@ impl Args {
             self.dotnet.as_deref(),
             self.gc.clone(),
         )?;
-        if cell.dotnet.is_none() {
+        if cell.configuration.dotnet.is_none() {
             return Err(Failure::bad_input(
                 "--heap native has no collector, and so no heap limit",
             ));
@@ -238,7 +238,7 @@ fn limited(unlimited: &Cell, limit_bytes: u64, label: String) -> Result<Cell, Fa
         label,
         ..unlimited.clone()
     };
-    cell.settings.push(
+    cell.configuration.settings.push(
         format!("{LIMIT_KEY}={limit_bytes}")
             .parse()
             .map_err(Failure::bad_input)?,

@@ -28,7 +28,7 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     })
 }
 
-/// Fails with every file that is at fault, so that one round of repairs is enough.
+/// The error names every bad file, so that the user can mend them all at once.
 pub fn load_files(files: &[PathBuf]) -> Result<Vec<Launch>, Failure> {
     let (mut launches, mut faults) = (Vec::new(), Vec::new());
     for file in files {

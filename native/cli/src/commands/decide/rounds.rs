@@ -13,7 +13,7 @@ use super::folder::cannot_write;
 use super::records;
 use super::study::{Cell, cell_folder};
 use crate::exit::{Exit, Failure};
-use crate::launch::{LaunchSpec, launch, prepare_folder};
+use crate::launch::{LaunchOptions, prepare_folder};
 use crate::output;
 use crate::progress::Progress;
 
@@ -27,15 +27,12 @@ pub fn launch_cell(
     timeout: Option<Duration>,
     progress: &mut dyn FnMut(f64),
 ) -> Result<Record, Failure> {
-    let spec = LaunchSpec {
-        request: &cell.request,
-        dotnet: cell.dotnet.as_deref(),
-        settings: &cell.settings,
+    let options = LaunchOptions {
         out,
         timeout,
         verbose: false,
     };
-    let outcome = launch(&spec, progress)?;
+    let outcome = cell.configuration.launch(&options, progress)?;
     if interrupt::requested() {
         return Err(Failure {
             exit: Exit::Interrupted,

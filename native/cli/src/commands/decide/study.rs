@@ -3,27 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launches, Ranking};
-use gctest_engine::Request;
 use gctest_report::full::Findings;
-use gctest_settings::Setting;
 use serde::{Deserialize, Serialize};
 
 use super::records;
 use crate::exit::Failure;
+use crate::launch::Configuration;
 
-/// JSON, under a name that no `*.json` picks up as a record.
+/// JSON, but not named `*.json`, which would be taken for a record.
 pub const PLAN_FILE: &str = "study.plan";
 /// Room for the largest grid of the largest profile.
 const MAX_PLAN_MIB: u64 = 32;
 
-/// One configuration to launch.
+/// One configuration of a study.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
-    /// What sets it apart, but for its runtime.
+    /// How it differs from the other cells, the runtime aside.
     pub label: String,
-    pub request: Request,
-    pub dotnet: Option<PathBuf>,
-    pub settings: Vec<Setting>,
+    #[serde(flatten)]
+    pub configuration: Configuration,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,23 +85,16 @@ impl Study {
     /// Where runtimes vary, labels start with the version, or with the path if two share a version.
     fn name_runtimes(&self, sets: &mut [Launches]) {
         let version = |launches: &Launches| {
-            launches.all().find_map(|launch| {
-                Some(
-                    launch
-                        .record
-                        .environment
-                        .runtime
-                        .as_ref()?
-                        .description
-                        .clone(),
-                )
-            })
+            let mut runtimes = launches
+                .all()
+                .flat_map(|one| &one.record.environment.runtime);
+            runtimes.next().map(|runtime| runtime.description.clone())
         };
         let runtimes: Vec<_> = self
             .cells
             .iter()
             .zip(&*sets)
-            .map(|(cell, launches)| (&cell.dotnet, version(launches)))
+            .map(|(cell, launches)| (&cell.configuration.dotnet, version(launches)))
             .collect();
         if runtimes.iter().all(|(path, _)| *path == runtimes[0].0) {
             return;

@@ -1,7 +1,7 @@
 use gctest_tizen::{Attached, Device, Fault, Package, Sdb};
 
 use super::app_package::PackageArgs;
-use super::fleet::{FleetArgs, SdbArgs};
+use super::targets::{SdbArgs, TargetArgs};
 use super::{fetch, run};
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -13,7 +13,7 @@ pub enum Command {
     /// Install the app
     Install {
         #[command(flatten)]
-        fleet: FleetArgs,
+        targets: TargetArgs,
         #[command(flatten)]
         package: PackageArgs,
     },
@@ -25,11 +25,12 @@ impl Command {
     pub fn run(self) -> Result<Exit, Failure> {
         match self {
             Self::List(args) => list(&args.sdb()),
-            Self::Install { fleet, package } => {
-                let fleet = fleet.find()?;
+            Self::Install { targets, package } => {
+                let targets = targets.find()?;
                 let package = package.signed(|_| ())?;
-                Ok(fleet
-                    .each(|member, device| install(member, device, &package).map(|()| Exit::Done)))
+                Ok(targets.each(|attached, device| {
+                    install(attached, device, &package).map(|()| Exit::Done)
+                }))
             }
             Self::Run(args) => args.run(),
             Self::Fetch(args) => args.run(),
@@ -37,10 +38,10 @@ impl Command {
     }
 }
 
-pub fn install(member: &Attached, device: &Device, package: &Package) -> Result<(), Failure> {
-    output::note(format_args!("{}: installing", member.serial));
+pub fn install(attached: &Attached, device: &Device, package: &Package) -> Result<(), Failure> {
+    output::note(format_args!("{}: installing", attached.serial));
     device.install(package)?;
-    output::note(format_args!("{}: installed", member.serial));
+    output::note(format_args!("{}: installed", attached.serial));
     Ok(())
 }
 
@@ -49,8 +50,8 @@ fn list(sdb: &Sdb) -> Result<Exit, Failure> {
     if attached.is_empty() {
         output::note(Fault::NoDevice);
     }
-    for member in attached {
-        let description = Device::connect(sdb, &member).and_then(|device| {
+    for attached in attached {
+        let description = Device::connect(sdb, &attached).and_then(|device| {
             device.check_version()?;
             Ok(format!(
                 "{}, Tizen {}, {}",
@@ -62,7 +63,7 @@ fn list(sdb: &Sdb) -> Result<Exit, Failure> {
         let description = description.unwrap_or_else(|fault| fault.to_string());
         output::text(format_args!(
             "{:<22} {:<20} {description}\n",
-            member.serial, member.name
+            attached.serial, attached.name
         ))?;
     }
     Ok(Exit::Done)

@@ -4,7 +4,7 @@ use gctest_record::Record;
 use gctest_session::interrupt;
 use gctest_tizen::RemoteApp;
 
-use super::fleet::{DeliveryArgs, FleetArgs};
+use super::targets::{ResultArgs, TargetArgs};
 use crate::exit::{Exit, Failure};
 use crate::output;
 
@@ -12,21 +12,21 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    fleet: FleetArgs,
+    targets: TargetArgs,
     #[command(flatten)]
-    delivery: DeliveryArgs,
+    results: ResultArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
-        Ok(self.fleet.find()?.each(|member, device| {
-            let folder = self.delivery.folder(&self.fleet, member)?;
-            let app = RemoteApp::start(device, None, self.delivery.listen())?;
+        Ok(self.targets.find()?.each(|attached, device| {
+            let folder = self.results.folder(&self.targets, attached)?;
+            let app = RemoteApp::start(device, None, self.results.listen())?;
             let names = app.record_names()?;
             if names.is_empty() {
                 output::note(format_args!(
                     "{}: the app has kept no records",
-                    member.serial
+                    attached.serial
                 ));
             }
             let mut exit = Exit::Done;
@@ -40,7 +40,7 @@ impl Args {
                         .iter()
                         .try_for_each(|record| save(record, &folder))?,
                     Err(problem) => {
-                        output::warn(format_args!("{}: {name:?} {problem}", member.serial));
+                        output::warn(format_args!("{}: {name:?} {problem}", attached.serial));
                         exit = Exit::Failed;
                     }
                 }

@@ -3,11 +3,11 @@
 mod app_package;
 mod device;
 mod fetch;
-mod fleet;
 mod pack;
+mod progress;
 mod run;
 mod signing;
-mod tally;
+mod targets;
 
 use crate::exit::{Exit, Failure};
 

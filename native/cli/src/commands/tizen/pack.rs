@@ -51,6 +51,6 @@ fn checked_profiles(path: &Path) -> Result<Vec<u8>, Failure> {
         ..ProfileArgs::default()
     };
     let xml = args.read()?;
-    gctest_workload::ProfileFile::parse(&xml).map_err(|error| args.refuse(error))?;
+    gctest_workload::ProfileFile::parse(&xml).map_err(|error| args.name_file(error))?;
     Ok(xml)
 }

@@ -10,8 +10,8 @@ use gctest_tizen::{Device, RemoteApp};
 
 use super::app_package::PackageArgs;
 use super::device::install;
-use super::fleet::{DeliveryArgs, Fleet, FleetArgs};
-use super::tally::Tally;
+use super::progress::DeviceProgress;
+use super::targets::{ResultArgs, TargetArgs, Targets};
 use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -27,9 +27,9 @@ Examples:
 #[command(after_help = EXAMPLES, mut_arg("heap", |arg| arg.hide(true)), mut_arg("events", |arg| arg.hide(true)))]
 pub struct Args {
     #[command(flatten)]
-    fleet: FleetArgs,
+    targets: TargetArgs,
     #[command(flatten)]
-    delivery: DeliveryArgs,
+    results: ResultArgs,
     /// How many times to start the app and run
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1000))]
     launches: u16,
@@ -53,32 +53,33 @@ impl Args {
             .map(|request| self.order(request))
             .collect::<Result<Vec<_>, _>>()?;
         let launches = orders.len() * usize::from(self.launches);
-        let fleet = self.fleet.find()?;
+        let targets = self.targets.find()?;
         let package = (!self.no_install)
             .then(|| self.package.signed(|_| ()))
             .transpose()?;
 
-        let tally = Tally::new(&self.workload.scenario);
-        let exit = fleet.each(|member, device| {
-            let folder = self.delivery.folder(&self.fleet, member)?;
+        let progress = DeviceProgress::new(&self.workload.scenario);
+        let exit = targets.each(|attached, device| {
+            let folder = self.results.folder(&self.targets, attached)?;
             package
                 .iter()
-                .try_for_each(|package| install(member, device, package))?;
-            let share = tally.share_of(&member.serial, launches);
+                .try_for_each(|package| install(attached, device, package))?;
+            let this_device = progress.device(&attached.serial, launches);
             let mut exit = Exit::Done;
             for order in orders.iter().cycle().take(launches) {
-                let record = self.launch(device, order, |fraction| share.advance(fraction))?;
+                let record =
+                    self.launch(device, order, |fraction| this_device.advance(fraction))?;
                 let outcome = gctest_session::save(record, slice::from_ref(&folder));
                 exit = exit.max(Exit::of(&outcome));
-                share.add(outcome);
-                // Back on the device cancels the rest too.
+                this_device.add(outcome);
+                // The device's Back key cancels the remaining launches too.
                 if exit == Exit::Interrupted || interrupt::requested() {
                     break;
                 }
             }
             Ok(exit)
         });
-        self.print(&fleet, tally.into_outcomes(), launches > 1)
+        self.print(&targets, progress.into_outcomes(), launches > 1)
             .map(|()| exit)
     }
 
@@ -118,7 +119,7 @@ impl Args {
         order: &RunOrder,
         progress: impl FnMut(f64),
     ) -> Result<Record, Failure> {
-        let app = RemoteApp::start(device, Some(order.clone()), self.delivery.listen())?;
+        let app = RemoteApp::start(device, Some(order.clone()), self.results.listen())?;
         let mut records = Record::parse(app.follow(progress)?.as_bytes())
             .map_err(|error| Failure::failed(format!("what the app sent {error}")))?;
         Ok(records.swap_remove(0))
@@ -126,20 +127,20 @@ impl Args {
 
     fn print(
         &self,
-        fleet: &Fleet,
+        targets: &Targets,
         mut devices: BTreeMap<String, Vec<Outcome>>,
         several: bool,
     ) -> Result<(), Failure> {
         let mut all = Vec::new();
-        for member in &fleet.members {
-            let outcomes = devices.remove(&member.serial).unwrap_or_default();
+        for attached in &targets.devices {
+            let outcomes = devices.remove(&attached.serial).unwrap_or_default();
             outcomes.iter().for_each(output::files_of);
             let records: Vec<_> = outcomes.into_iter().map(|outcome| outcome.record).collect();
-            if self.fleet.all && !self.json && !records.is_empty() {
+            if self.targets.all && !self.json && !records.is_empty() {
                 let summary = gctest_report::launches_summary(&records);
                 output::text(format_args!(
                     "== {} ({})\n{summary}\n",
-                    member.serial, member.name
+                    attached.serial, attached.name
                 ))?;
             } else {
                 all.extend(records);
@@ -148,6 +149,6 @@ impl Args {
         if all.is_empty() {
             return Ok(());
         }
-        output::records(&all, self.json, several || self.fleet.all)
+        output::records(&all, self.json, several || self.targets.all)
     }
 }

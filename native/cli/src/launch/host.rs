@@ -1,37 +1,64 @@
-//! The command's end of the conversation with a host. `gctest_session::host` is the other.
+//! Launching a scenario in our own host, whose side of the protocol is `gctest_session::host`.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{ChildStderr, Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
+use gctest_engine::Request;
 use gctest_session::host::{self, CANCEL_PATIENCE, Message, Order};
-use gctest_session::{Outcome, interrupt};
+use gctest_session::{Job, Outcome, interrupt};
+use gctest_settings::Setting;
+
+use super::crash::Crash;
+use super::{Configuration, LaunchOptions, host_files};
+use crate::exit::Failure;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// A process that the host started may hold its standard error open after it.
-const STDERR_PATIENCE: Duration = Duration::from_secs(1);
+const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
 const STDERR_KEPT_BYTES: usize = 16 << 10;
 
-/// A host that ended without giving a result.
-pub struct Death {
-    pub status: ExitStatus,
-    /// The start of what it wrote to standard error.
-    pub stderr: String,
-    /// We had asked it to stop.
-    pub cancelled: bool,
+pub fn launch(
+    request: &Request,
+    configuration: &Configuration,
+    options: &LaunchOptions,
+    progress: &mut dyn FnMut(f64),
+) -> Result<Outcome, Failure> {
+    let order = Order {
+        job: Job {
+            settings: configuration.settings.clone(),
+            ..Job::new(request, vec![options.out.to_owned()])
+        },
+        verbose: options.verbose,
+    };
+    // Holds the host's files, if they had to go in a temporary folder.
+    let unpacked;
+    let (program, argument) = match &configuration.dotnet {
+        Some(dotnet) => {
+            unpacked = host_files::unpack()?;
+            (dotnet.clone(), unpacked.entry_point())
+        }
+        None => (env::current_exe().map_err(Failure::failed)?, "host".into()),
+    };
+    let mut command = Command::new(&program);
+    command.arg(argument);
+    command.envs(configuration.settings.iter().flat_map(Setting::variables));
+    run(command, &order, options.timeout, progress)
+        .map_err(|error| Failure::failed(format!("cannot run {}: {error}", program.display())))?
+        .or_else(|crash| crash.recover(order.job, &program))
 }
 
-pub fn run(
+fn run(
     mut command: Command,
     order: &Order,
     timeout: Option<Duration>,
     progress: &mut dyn FnMut(f64),
-) -> io::Result<Result<Outcome, Death>> {
+) -> io::Result<Result<Outcome, Crash>> {
     let (socket, hosts_end) = UnixStream::pair()?;
     // What a profiler or a start-up hook prints must not mix with our results.
     command
@@ -39,7 +66,7 @@ pub fn run(
         .stdout(io::stderr())
         .stderr(Stdio::piped());
     let mut child = command.spawn()?;
-    // It holds the host's end, which must close when the host does.
+    // `command` holds a copy of the host's socket, which would hide the host's exit from us.
     drop(command);
     let stderr = relay(child.stderr.take().expect("it is piped"));
     let messages = receive(socket.try_clone()?);
@@ -64,8 +91,8 @@ pub fn run(
         }
     };
     let status = child.wait()?;
-    let stderr = stderr.recv_timeout(STDERR_PATIENCE).unwrap_or_default();
-    Ok(outcome.ok_or(Death {
+    let stderr = stderr.recv_timeout(STDERR_TIMEOUT).unwrap_or_default();
+    Ok(outcome.ok_or(Crash {
         status,
         stderr,
         cancelled: cancelled_at.is_some() || interrupt::requested(),

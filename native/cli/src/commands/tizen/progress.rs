@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::progress::Progress;
 
-pub struct Tally(Mutex<Counts>);
+pub struct DeviceProgress(Mutex<Counts>);
 
 /// The maps are by serial.
 struct Counts {
@@ -18,13 +18,13 @@ struct Counts {
 }
 
 /// One device's part, from its first launch until it ends or fails.
-pub struct Share<'a> {
-    tally: &'a Tally,
+pub struct OneDevice<'a> {
+    all: &'a DeviceProgress,
     serial: &'a str,
     launches: usize,
 }
 
-impl Tally {
+impl DeviceProgress {
     pub fn new(label: &str) -> Self {
         Self(Mutex::new(Counts {
             progress: Progress::new(label),
@@ -33,10 +33,10 @@ impl Tally {
         }))
     }
 
-    pub fn share_of<'a>(&'a self, serial: &'a str, launches: usize) -> Share<'a> {
+    pub fn device<'a>(&'a self, serial: &'a str, launches: usize) -> OneDevice<'a> {
         self.0.lock().fractions.insert(serial.into(), 0.0);
-        Share {
-            tally: self,
+        OneDevice {
+            all: self,
             serial,
             launches,
         }
@@ -48,10 +48,10 @@ impl Tally {
     }
 }
 
-impl Share<'_> {
+impl OneDevice<'_> {
     /// `fraction` is of the current launch. The slowest device's progress is the one shown.
     pub fn advance(&self, fraction: f64) {
-        let mut counts = self.tally.0.lock();
+        let mut counts = self.all.0.lock();
         let done = counts.outcomes.get(self.serial).map_or(0, Vec::len);
         counts.fractions.insert(
             self.serial.into(),
@@ -63,7 +63,7 @@ impl Share<'_> {
 
     pub fn add(&self, outcome: Outcome) {
         self.advance(1.0);
-        self.tally
+        self.all
             .0
             .lock()
             .outcomes
@@ -73,8 +73,8 @@ impl Share<'_> {
     }
 }
 
-impl Drop for Share<'_> {
+impl Drop for OneDevice<'_> {
     fn drop(&mut self) {
-        self.tally.0.lock().fractions.remove(self.serial);
+        self.all.0.lock().fractions.remove(self.serial);
     }
 }

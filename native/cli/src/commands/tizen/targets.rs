@@ -18,7 +18,7 @@ pub struct SdbArgs {
     #[arg(long, value_name = "FILE")]
     sdb: Option<PathBuf>,
     /// How long sdb or the app may stay silent
-    #[arg(long, value_name = "SECONDS", default_value_t = Sdb::USUAL_PATIENCE.as_secs(), value_parser = value_parser!(u64).range(1..=3600))]
+    #[arg(long, value_name = "SECONDS", default_value_t = Sdb::DEFAULT_TIMEOUT.as_secs(), value_parser = value_parser!(u64).range(1..=3600))]
     timeout: u64,
 }
 
@@ -33,7 +33,7 @@ impl SdbArgs {
 }
 
 #[derive(clap::Args)]
-pub struct FleetArgs {
+pub struct TargetArgs {
     /// The device's serial, address or name [default: the only one connected]
     #[arg(long, short = 's', value_name = "DEVICE")]
     device: Option<String>,
@@ -44,16 +44,16 @@ pub struct FleetArgs {
     sdb: SdbArgs,
 }
 
-impl FleetArgs {
-    pub fn find(&self) -> Result<Fleet, Failure> {
+impl TargetArgs {
+    pub fn find(&self) -> Result<Targets, Failure> {
         let choice = match &self.device {
             Some(name) => Choice::Named(name.clone()),
             None if self.all => Choice::All,
             None => Choice::TheOnlyOne,
         };
         let sdb = self.sdb.sdb();
-        Ok(Fleet {
-            members: choice.pick(sdb.attached()?)?,
+        Ok(Targets {
+            devices: choice.pick(sdb.attached()?)?,
             sdb,
         })
     }
@@ -61,7 +61,7 @@ impl FleetArgs {
 
 /// Where the records go, and how the app sends them.
 #[derive(clap::Args)]
-pub struct DeliveryArgs {
+pub struct ResultArgs {
     /// The folder for the result files; with --all, each device gets a folder in it
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
@@ -70,7 +70,7 @@ pub struct DeliveryArgs {
     listen: String,
 }
 
-impl DeliveryArgs {
+impl ResultArgs {
     pub fn listen(&self) -> Listen {
         if self.listen.eq_ignore_ascii_case("all") {
             Listen::All
@@ -80,9 +80,9 @@ impl DeliveryArgs {
     }
 
     /// Makes the folder for one device's results.
-    pub fn folder(&self, fleet: &FleetArgs, member: &Attached) -> Result<PathBuf, Failure> {
-        let folder = if fleet.all {
-            self.out.join(folder_name(&member.serial))
+    pub fn folder(&self, targets: &TargetArgs, attached: &Attached) -> Result<PathBuf, Failure> {
+        let folder = if targets.all {
+            self.out.join(folder_name(&attached.serial))
         } else {
             self.out.clone()
         };
@@ -97,40 +97,40 @@ fn folder_name(serial: &str) -> impl AsRef<Path> {
     )
 }
 
-pub struct Fleet {
+pub struct Targets {
     sdb: Sdb,
-    pub members: Vec<Attached>,
+    pub devices: Vec<Attached>,
 }
 
-impl Fleet {
+impl Targets {
     /// Does `work` on each device, on a thread of its own, and reports each failure as it comes.
     /// From here on, Ctrl-C only sets a flag, so that the devices are left tidy.
     pub fn each(&self, work: impl Fn(&Attached, &Device) -> Result<Exit, Failure> + Sync) -> Exit {
         interrupt::catch();
-        let visit = |member: &Attached| {
-            let device = Device::connect(&self.sdb, member).map_err(Failure::from);
-            match device.and_then(|device| work(member, &device)) {
+        let work_on = |attached: &Attached| {
+            let device = Device::connect(&self.sdb, attached).map_err(Failure::from);
+            match device.and_then(|device| work(attached, &device)) {
                 // Ctrl-C also ends an sdb that is running, which looks like a fault.
                 _ if interrupt::requested() => Exit::Interrupted,
                 Ok(exit) => exit,
                 Err(failure) => {
                     output::note(format_args!(
                         "error: {}: {}",
-                        member.serial, failure.message
+                        attached.serial, failure.message
                     ));
                     failure.exit
                 }
             }
         };
         thread::scope(|scope| {
-            let visits: Vec<_> = self
-                .members
+            let threads: Vec<_> = self
+                .devices
                 .iter()
-                .map(|member| scope.spawn(|| visit(member)))
+                .map(|attached| scope.spawn(|| work_on(attached)))
                 .collect();
-            let exits = visits
+            let exits = threads
                 .into_iter()
-                .map(|visit| visit.join().unwrap_or(Exit::Failed));
+                .map(|thread| thread.join().unwrap_or(Exit::Failed));
             exits.fold(Exit::Done, Exit::max)
         })
     }
