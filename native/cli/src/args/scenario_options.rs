@@ -21,33 +21,38 @@ fn options_by_name() -> BTreeMap<&'static str, Vec<(&'static Scenario, &'static 
     by_name
 }
 
-fn describe((scenario, option): &(&Scenario, &OptionSpec)) -> String {
-    let words = if option.words.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", option.words.join(", "))
-    };
-    format!(
-        "{}: {}{words} [default: {}]",
-        scenario.name,
-        option.help,
-        option.spell(option.default)
-    )
+/// An option that several scenarios share gets a line for each.
+fn describe(owners: &[(&Scenario, &OptionSpec)]) -> String {
+    let lines = owners.iter().map(|(scenario, option)| {
+        let mut line = option.help.to_owned();
+        if owners.len() > 1 {
+            line = format!("{}: {line}", scenario.name);
+        }
+        if !option.words.is_empty() {
+            line += &format!(" ({})", option.words.join(", "));
+        }
+        format!("{line} [default: {}]", option.spell(option.default))
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 impl Args for ScenarioOptions {
     fn augment_args(command: Command) -> Command {
-        command.args(options_by_name().into_iter().map(|(name, owners)| {
+        let mut options = Vec::from_iter(options_by_name());
+        // Help lists headings in the order in which they first appear.
+        options.sort_by_key(|(_, owners)| {
+            let mut all = scenarios::ALL.iter();
+            (owners.len(), all.position(|s| s.name == owners[0].0.name))
+        });
+        command.args(options.into_iter().map(|(name, owners)| {
+            let scenarios: Vec<_> = owners.iter().map(|(scenario, _)| scenario.name).collect();
+            let is_number = owners[0].1.words.is_empty();
             Arg::new(name)
                 .long(name)
-                .value_name(if owners[0].1.words.is_empty() {
-                    "N"
-                } else {
-                    "WORD"
-                })
+                .value_name(if is_number { "N" } else { "WORD" })
                 .allow_negative_numbers(true)
-                .help(owners.iter().map(describe).collect::<Vec<_>>().join("\n"))
-                .help_heading("Scenario options")
+                .help(describe(&owners))
+                .help_heading(format!("Options of {}", scenarios.join(", ")))
         }))
     }
 

@@ -98,3 +98,15 @@ fn help_version_and_completions_are_there() {
     assert!(help("UNRELATED").contains('\x1b'));
     assert!(help("NO_COLOR").contains("Examples:") && !help("NO_COLOR").contains('\x1b'));
 }
+
+#[test]
+fn help_groups_options_by_scenario_and_ends_with_examples() {
+    for command in ["run", "sweep"] {
+        let help = Sandbox::new().gctest(&format!("{command} --help")).stdout;
+        let (_, frames) = help.split_once("Options of frames:").unwrap();
+        let (frames, _) = frames.split_once("Options of").unwrap();
+        assert!(frames.contains("--frame-work") && !frames.contains("--pin-bytes"));
+        let last = help.lines().last().unwrap();
+        assert!(last.starts_with(&format!("  gctest {command} ")), "{last}");
+    }
+}
