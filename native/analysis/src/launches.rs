@@ -40,11 +40,14 @@ pub struct Launches {
     pub label: String,
     pub counted: Vec<Launch>,
     pub left_out: Vec<LeftOut>,
+    /// The names of copies of other records. A copy is no launch, so it neither counts nor fails.
+    pub copies: Vec<String>,
     pub metrics: Vec<Metric>,
 }
 
 impl Launches {
     pub fn new(label: impl Into<String>, launches: impl IntoIterator<Item = Launch>) -> Self {
+        let (launches, copies) = without_copies(launches.into_iter().collect());
         let (mut counted, mut left_out) = (Vec::new(), Vec::new());
         for launch in launches {
             match why_left_out(&launch.record) {
@@ -57,6 +60,7 @@ impl Launches {
             label: label.into(),
             counted,
             left_out,
+            copies,
             metrics,
         }
     }
@@ -114,7 +118,8 @@ impl Launches {
     /// What a reader should know before trusting these launches, each said once.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings: Vec<_> = self.left_out.iter().map(LeftOut::to_string).collect();
-        let mut seen = BTreeSet::new();
+        let copy = |name| format!("{name} repeats another record, and is not counted again");
+        warnings.extend(self.copies.iter().map(copy));
         for Launch { name, record } in &self.counted {
             let failed = record
                 .audit_findings()
@@ -122,11 +127,6 @@ impl Launches {
                 .filter(|finding| !finding.passed);
             warnings
                 .extend(failed.map(|finding| format!("{name} failed its audit: {}", finding.text)));
-            if !record.id.is_empty() && !seen.insert((&record.id, record.wall_ns)) {
-                warnings.push(format!(
-                    "{name} repeats another record, so the intervals are too narrow"
-                ));
-            }
         }
         warnings.extend(conditions::mixed(self));
         // By name, since the evidence differs a little from launch to launch.
@@ -157,6 +157,23 @@ impl Serialize for Launches {
         map.serialize_entry("medians", &metrics)?;
         map.end()
     }
+}
+
+/// Each launch once, and the names of the copies. A checkpoint is a copy of its finished record.
+fn without_copies(launches: Vec<Launch>) -> (Vec<Launch>, Vec<String>) {
+    let records = launches.iter().map(|launch| &launch.record);
+    let finished: BTreeSet<_> = records
+        .filter(|record| record.status != Status::Running)
+        .map(|record| record.id.clone())
+        .collect();
+    let mut seen = BTreeSet::new();
+    let (kept, copies): (Vec<_>, Vec<_>) = launches.into_iter().partition(|launch| {
+        let record = &launch.record;
+        let superseded = record.status == Status::Running && finished.contains(&record.id);
+        // The time tells apart records that a script made from one template.
+        record.id.is_empty() || (!superseded && seen.insert((record.id.clone(), record.wall_ns)))
+    });
+    (kept, copies.into_iter().map(|copy| copy.name).collect())
 }
 
 fn ignored_setting(setting: &GcSetting) -> Option<(&str, String)> {

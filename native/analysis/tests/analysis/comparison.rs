@@ -197,3 +197,26 @@ fn measurements_count_once_for_each_launch() {
         "no value: get, set"
     ));
 }
+
+#[test]
+fn a_copy_of_a_record_is_not_another_launch() {
+    let named = |factors| {
+        changed(steady(3, factors), |number, record| {
+            record.id = format!("launch-{number}")
+        })
+    };
+    let checkpoint = Record {
+        status: Status::Running,
+        wall_ns: Some(1),
+        ..named(BASE).remove(0)
+    };
+    let comparison = compare(
+        [vec![checkpoint], named(BASE), named(BASE)].concat(),
+        [named([2.0; 6]), named([2.0; 6])].concat(),
+    );
+    // Six a side would decide; three cannot.
+    assert_eq!(comparison.verdict, Verdict::Inconclusive);
+    assert_eq!(comparison.baseline.counted.len(), 3);
+    assert!(comparison.baseline.all_completed());
+    assert!(warns(&comparison, "b3.json repeats another record"));
+}

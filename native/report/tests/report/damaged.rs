@@ -36,7 +36,10 @@ fn extreme() -> impl Strategy<Value = Value> {
 fn launches(record: &Record) -> Launches {
     let launch = |number| Launch {
         name: format!("{number}.json"),
-        record: record.clone(),
+        record: Record {
+            id: format!("{}{number}", record.id),
+            ..record.clone()
+        },
     };
     Launches::new("label", (0..4).map(launch))
 }
