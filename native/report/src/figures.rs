@@ -6,6 +6,8 @@ use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric};
 use gctest_record::{Collection, Heap, Record, Status};
 
+use crate::text::printable;
+
 /// What was run, such as `trees: profile default, 2 threads, 10 iterations`.
 pub(crate) fn workload(record: &Record) -> String {
     let mut parts = Vec::new();
@@ -70,7 +72,7 @@ pub fn outcome(record: &Record) -> String {
         .wall_ns
         .map_or(String::new(), |ns| format!(" after {}", units::nanos(ns)));
     let cause = record.error.as_ref().map_or(String::new(), |error| {
-        format!(": {}", error.trim_end_matches('.'))
+        format!(": {}", printable(error.trim_end_matches('.')))
     });
     match record.status {
         Status::Completed => completed(record),

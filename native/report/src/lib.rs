@@ -19,6 +19,7 @@ pub use figures::{headline, measurement_medians, outcome};
 pub use formats::{to_csv, to_junit};
 pub use gctest_analysis::units;
 pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
+pub use text::printable;
 #[cfg(feature = "files")]
 pub use views::full;
 pub use views::{launches_summary, summary};

@@ -46,10 +46,12 @@ impl Document {
     }
 }
 
-/// Keeps a name from a record on its line, and out of the terminal's control.
-pub(crate) fn printable(text: &str) -> String {
+/// `text` with a space for each character that could end its line, reorder it or command a terminal.
+pub fn printable(text: &str) -> String {
+    let moves_text = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let not_in_xml = |c| matches!(c, '\u{fffe}' | '\u{ffff}');
     text.replace(
-        |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
+        |c: char| c.is_control() || moves_text(c) || not_in_xml(c),
         " ",
     )
 }

@@ -27,7 +27,9 @@ impl Document {
                 } }
             }
         };
-        page.into_string()
+        // A page may be printed to a terminal too.
+        let lines: Vec<_> = page.into_string().lines().map(crate::printable).collect();
+        lines.join("\n")
     }
 }
 

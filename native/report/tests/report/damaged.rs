@@ -1,9 +1,9 @@
 //! A record that was edited or damaged is refused on loading, or else every view takes it.
 
 use gctest_analysis::{CompareOptions, Comparison, Launch, Launches};
-use gctest_record::Record;
+use gctest_record::{Record, Status};
 use gctest_report::full::Findings;
-use gctest_report::{launches_summary, result_entry, to_csv, to_junit};
+use gctest_report::{closing_log_lines, launches_summary, outcome, result_entry, to_csv, to_junit};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
@@ -49,20 +49,48 @@ fn every_view(whole: &Record, damaged: &Record) -> String {
         margin: 0.05,
         allow_different_work: true,
     };
+    let mut views = vec![outcome(damaged), closing_log_lines(damaged).concat()];
     let mut findings = vec![Findings::Launches(launches(damaged))];
     if let Ok(comparison) = Comparison::new(launches(whole), launches(damaged), options) {
-        to_junit(&comparison).unwrap();
+        views.push(String::from_utf8(to_junit(&comparison).unwrap()).unwrap());
         findings.push(Findings::Comparison(Box::new(comparison)));
     }
-    to_csv(&[&launches(damaged)]).unwrap();
-    let mut views = vec![
+    views.extend([
+        String::from_utf8(to_csv(&[&launches(damaged)]).unwrap()).unwrap(),
         result_entry(damaged),
         launches_summary(&[whole.clone(), damaged.clone()]),
-    ];
+    ]);
     for document in findings.iter().map(Findings::document) {
         views.extend([document.to_text(), document.to_html()]);
     }
     views.concat()
+}
+
+#[test]
+fn no_text_of_a_record_can_command_a_terminal() {
+    const CODES: [char; 5] = ['\u{1b}', '\u{9b}', '\u{7}', '\r', '\u{202e}'];
+    let parse = |json: &Value| Record::parse(json.to_string().as_bytes());
+    for mut json in serde_json::from_str::<Vec<Value>>(SAMPLES).unwrap() {
+        json["error"] = json!("an error");
+        json["warnings"] = json!(["a warning"]);
+        let whole = parse(&json).unwrap().remove(0);
+        // Every string that may hold any text gets the codes.
+        for leaf in 0..leaves(&mut json).len() {
+            let mut spoilt = json.clone();
+            if let Value::String(text) = &mut leaves(&mut spoilt)[leaf] {
+                text.insert_str(0, &String::from_iter(CODES));
+                if parse(&spoilt).is_ok() {
+                    json = spoilt;
+                }
+            }
+        }
+        let mut spoilt = parse(&json).unwrap().remove(0);
+        for status in [Status::Completed, Status::Failed, Status::OutOfMemory] {
+            spoilt.status = status;
+            let views = every_view(&whole, &spoilt) + &every_view(&spoilt, &spoilt);
+            assert_eq!(views.split('\n').find(|line| line.contains(CODES)), None);
+        }
+    }
 }
 
 proptest! {
