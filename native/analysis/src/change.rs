@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use crate::effect::{Effect, Verdict};
 use crate::holm;
 use crate::metric::Metric;
-use crate::shift::{Shift, Verdict};
 use crate::units::Unit;
 
 /// The least margin for a difference: under one frame, byte or nanosecond.
@@ -40,45 +40,50 @@ pub struct Difference {
 
 /// Judges each pair of baseline and candidate, as one family. `margin` is a share: 0.05 for 5%.
 pub(crate) fn judge(pairs: &[(&Metric, &Metric)], margin: f64) -> Vec<Change> {
-    let shifts: Vec<_> = pairs.iter().map(|(a, b)| shift(a, b, margin)).collect();
-    let adjusted = holm::adjust(&shifts.iter().map(|(shift, _)| shift.p).collect::<Vec<_>>());
+    let effects: Vec<_> = pairs.iter().map(|(a, b)| effect(a, b, margin)).collect();
+    let adjusted = holm::adjust(
+        &effects
+            .iter()
+            .map(|(effect, _)| effect.p)
+            .collect::<Vec<_>>(),
+    );
     let changes =
         pairs
             .iter()
-            .zip(shifts)
+            .zip(effects)
             .zip(adjusted)
-            .map(|(((a, b), (shift, absolute_margin)), p)| {
-                let (low, high) = shift.interval.unzip();
+            .map(|(((a, b), (effect, absolute_margin)), p)| {
+                let (low, high) = effect.interval.unzip();
                 let relative = |value: Option<f64>| value.filter(|_| absolute_margin.is_none());
                 Change {
                     name: a.name.clone(),
                     unit: a.unit,
                     baseline: a.sample.median(),
                     candidate: b.sample.median(),
-                    ratio: relative(Some(shift.estimate)),
+                    ratio: relative(Some(effect.estimate)),
                     low: relative(low),
                     high: relative(high),
                     difference: absolute_margin.map(|margin| Difference {
-                        estimate: shift.estimate,
+                        estimate: effect.estimate,
                         low,
                         high,
                         margin,
                     }),
                     p,
-                    verdict: shift.verdict(p),
+                    verdict: effect.verdict(p),
                 }
             });
     changes.collect()
 }
 
-/// The shift, with its absolute margin if it is a difference.
-fn shift(a: &Metric, b: &Metric, margin: f64) -> (Shift, Option<f64>) {
+/// The effect, with its absolute margin if it is a difference.
+fn effect(a: &Metric, b: &Metric, margin: f64) -> (Effect, Option<f64>) {
     if a.unit != Unit::Count && a.sample.values()[0] > 0.0 && b.sample.values()[0] > 0.0 {
-        return (Shift::ratio(&a.sample, &b.sample, margin), None);
+        return (Effect::ratio(&a.sample, &b.sample, margin), None);
     }
     let absolute = (margin * a.sample.median().abs()).max(LEAST_ABSOLUTE_MARGIN);
     (
-        Shift::difference(&a.sample, &b.sample, absolute),
+        Effect::difference(&a.sample, &b.sample, absolute),
         Some(absolute),
     )
 }

@@ -89,7 +89,8 @@ impl Comparison {
                 .complete_metric(name)
                 .zip(candidate.complete_metric(name))
             {
-                Some(pair) => pairs.push(pair),
+                Some((a, b)) if a.is_cost && b.is_cost => pairs.push((a, b)),
+                Some(_) => {}
                 None => partial.push(name),
             }
         }

@@ -15,15 +15,11 @@ fn grouped<Item>(items: Vec<Item>, alike: impl Fn(&Item, &Item) -> bool) -> Vec<
     groups
 }
 
-/// Launches that did the same work. One that stopped early goes by the work that it was given.
+/// Launches that did the same work.
 pub fn by_workload(mut launches: Vec<Launch>) -> Vec<Vec<Launch>> {
     launches.sort_by_key(|launch| launch.record.status != Status::Completed);
     grouped(launches, |first, other| {
-        let (first, other) = (&first.record, &other.record);
-        match other.status {
-            Status::Completed => workload_difference(first, other).is_none(),
-            _ => first.scenario == other.scenario && first.workload == other.workload,
-        }
+        workload_difference(&first.record, &other.record).is_none()
     })
 }
 

@@ -201,7 +201,8 @@ pub fn record_warnings(record: &Record) -> Vec<String> {
     ignored.chain(record.warnings.iter().cloned()).collect()
 }
 
-fn why_left_out(record: &Record) -> Option<String> {
+/// Why a launch's figures enter no statistic, if they do not.
+pub fn why_left_out(record: &Record) -> Option<String> {
     let what = match record.status {
         Status::Completed if record.was_hidden() => "the app was hidden during it",
         Status::Completed => return None,

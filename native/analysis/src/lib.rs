@@ -7,6 +7,7 @@
 mod change;
 mod comparison;
 pub mod conditions;
+mod effect;
 pub mod grouping;
 mod heap_study;
 mod holm;
@@ -19,16 +20,15 @@ pub mod order;
 mod overhead;
 mod ranking;
 mod sample;
-mod shift;
 pub mod units;
 mod work;
 
 pub use change::{Change, Difference};
 pub use comparison::{CompareError, CompareOptions, Comparison, MAX_LAUNCHES};
+pub use effect::Verdict;
 pub use heap_study::{HeapSearch, HeapSize, HeapStudy, Probe};
-pub use launches::{Launch, Launches, LeftOut, record_warnings};
+pub use launches::{Launch, Launches, LeftOut, record_warnings, why_left_out};
 pub use mmu::PausedTime;
 pub use ranking::{Cell, Goal, Ranking};
 pub use sample::{Estimate, Percentile, Sample};
-pub use shift::Verdict;
 pub use work::workload_difference;

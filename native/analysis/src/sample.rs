@@ -84,7 +84,7 @@ impl Sample {
         loop {
             ln_term += ((count - trimmed) as f64 / (trimmed + 1) as f64).ln();
             let wider_tail = tail + ln_term.exp();
-            if 2.0 * wider_tail > crate::shift::ALPHA {
+            if 2.0 * wider_tail > crate::effect::ALPHA {
                 break;
             }
             tail = wider_tail;

@@ -1,8 +1,8 @@
 //! Whether two launches did the same work.
 
-use gctest_record::{Heap, Profile, Record, Workload};
+use gctest_record::{Heap, Profile, Record, Status, Workload};
 
-/// The first way in which two completed launches did different work.
+/// The first way in which two launches did different work. One that stopped early goes by the work that it was given.
 pub fn workload_difference(a: &Record, b: &Record) -> Option<String> {
     if a.scenario != b.scenario {
         return Some(format!("scenario {} against {}", a.scenario, b.scenario));
@@ -52,7 +52,7 @@ fn profile_difference(a: &Profile, b: &Profile) -> Option<String> {
 
 /// Only `trees` allocates exactly the same objects in every launch.
 fn allocation_difference(a: &Record, b: &Record) -> Option<String> {
-    if a.scenario != "trees" {
+    if a.scenario != "trees" || [a.status, b.status] != [Status::Completed; 2] {
         return None;
     }
     let nodes = |record: &Record| {

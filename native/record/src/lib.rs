@@ -16,4 +16,4 @@ pub use file::{FORMAT, LoadError};
 pub use gc::{Collection, EventSource, Gc, Pause};
 pub use gctest_workload::{Counts, ObjectSizes, Profile};
 pub use record::{Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
-pub use results::{Check, Frames, HeapSample, Measurement, MissedFrame, ThreadResult};
+pub use results::{Check, Declaration, Frames, HeapSample, Measurement, MissedFrame, ThreadResult};

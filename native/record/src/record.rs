@@ -55,6 +55,9 @@ pub struct Record {
     pub frames: Option<Frames>,
     #[serde(default)]
     pub measurements: Vec<Measurement>,
+    /// What each measurement means, by its name.
+    #[serde(default)]
+    pub declarations: BTreeMap<String, crate::Declaration>,
     /// A failed check makes the status `failed`.
     #[serde(default)]
     pub checks: Vec<Check>,

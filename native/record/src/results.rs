@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Counts;
+use crate::{Counts, Record};
 
 /// What one worker counted as it allocated.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ impl HeapSample {
     }
 }
 
-/// Repeated samples of one figure. Lower is better in every unit.
+/// Repeated samples of one figure.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Measurement {
@@ -58,6 +58,34 @@ pub struct Measurement {
     /// `ns`, `ns_per_op`, `bytes`, `count` or `ratio`.
     pub unit: String,
     pub samples: Vec<f64>,
+}
+
+/// What a scenario says of one of its measurements.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Declaration {
+    /// One line.
+    pub meaning: String,
+    /// Lower is better, and `compare` judges it. Any other measurement only explains a result.
+    pub is_cost: bool,
+    /// Other names to type for it.
+    pub aliases: Vec<String>,
+}
+
+impl Record {
+    /// As declared. A record of version 0.1.0 declares nothing, so there the unit and name decide.
+    pub fn is_cost(&self, measurement: &Measurement) -> bool {
+        let name = &measurement.name;
+        match (self.declarations.get(name), measurement.unit.as_str()) {
+            (Some(declared), _) => declared.is_cost,
+            (None, "count") => name.starts_with("safepoint/stalls/"),
+            // The work fixes what is live.
+            (None, "bytes") => !name.contains("/live") && !name.contains("/site/"),
+            // Both of its terms are judged, and it rises when `off` gets faster.
+            (None, _) => !name.contains("/ratio_to_off/"),
+        }
+    }
 }
 
 /// An invariant of the scenario.

@@ -6,6 +6,7 @@ use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric};
 use gctest_record::{Collection, Heap, Record, Status};
 
+use crate::document::{Cell, Tone};
 use crate::text::printable;
 
 /// What was run, such as `trees: profile default, 2 threads, 10 iterations`.
@@ -141,60 +142,72 @@ pub(crate) fn throughput(record: &Record) -> Option<String> {
     ))
 }
 
-pub(crate) fn checks(record: &Record) -> Option<String> {
-    let (all, failed) = (
-        record.checks.len(),
-        record.checks.iter().filter(|check| !check.passed()).count(),
-    );
-    match (all, failed) {
-        (0, _) => None,
-        (_, 0) => Some(format!("{all} of {all} passed")),
-        _ => Some(format!("{failed} of {all} FAILED")),
+/// The metrics that name a line of the summary, as each line's label and text.
+pub fn metric_lines(record: &Record) -> Vec<(String, String)> {
+    let mut lines: Vec<(String, String)> = Vec::new();
+    for row in metric::TABLE {
+        if let Some((line, value)) = row.summary_line.zip(metric::text(record, row.name)) {
+            // On the line "peak size", "peak size of gen2" is just "gen2".
+            let own = row
+                .label
+                .trim_start_matches(line)
+                .trim_start_matches(" of ");
+            let text = format!("{own} {value}").trim().to_owned();
+            match lines.iter_mut().find(|(label, _)| label == line) {
+                Some((_, earlier)) => *earlier += &format!(", {text}"),
+                None => lines.push((line.into(), text)),
+            }
+        }
     }
+    lines
+}
+
+pub(crate) fn checks(record: &Record) -> Option<Cell> {
+    let all = record.checks.len();
+    let failed = record.checks.iter().filter(|check| !check.passed()).count();
+    (all > 0).then(|| match failed {
+        0 => Tone::Good.of(format!("{all} of {all} passed")),
+        _ => Tone::Bad.of(format!("{failed} of {all} FAILED")),
+    })
 }
 
 /// Short labels and values for a small screen, most telling first. Absent figures are left out.
-pub fn headline(record: &Record) -> Vec<(&'static str, String)> {
-    let pauses = pauses(record);
-    let pause = |percentile| {
-        pauses
-            .as_ref()
-            .map(|pauses| Unit::Ns.format(pauses.percentile(percentile)))
-    };
-    let frames = record.frames.as_ref();
+pub fn key_figures(record: &Record) -> Vec<(&'static str, Cell)> {
+    let plain = |text: Option<String>| text.map(Cell::from);
+    let of = |name| plain(metric::text(record, name));
+    let missed = record
+        .frames
+        .as_ref()
+        .map(|frames| format!("{} of {}", frames.missed.len(), frames.count));
+    let median = pauses(record).map(|pauses| Unit::Ns.format(pauses.percentile(Percentile::P50)));
     [
         (
             "Heap",
             is_native(record).then(|| "native (reference)".into()),
         ),
-        (
-            "Missed frames",
-            frames.map(|frames| format!("{} of {}", frames.missed.len(), frames.count)),
-        ),
-        ("Time", record.wall_ns.map(units::nanos)),
-        ("Paused", paused(record)),
-        ("Longest pause", pause(Percentile::MAX)),
-        (
-            "Collections",
-            metric::collection_count(record).map(units::count),
-        ),
-        ("Peak memory", record.peak_rss_bytes.map(units::bytes)),
+        ("Missed frames", plain(missed)),
+        ("Time", of(metric::WALL)),
+        ("Paused", plain(paused(record))),
+        ("Longest pause", of(metric::PAUSE_MAX)),
+        ("Collections", of(metric::COLLECTIONS)),
+        ("Peak memory", of(metric::PEAK_RSS)),
         ("Checks", checks(record)),
-        (
-            "Audit",
-            record
-                .audit_verdict()
-                .map(|passed| if passed { "passed" } else { "FAILED" }.into()),
-        ),
+        ("Audit", record.audit_verdict().map(Cell::passed)),
         (
             "Throughput",
-            throughput(record).filter(|_| !record.threads.is_empty()),
+            plain(throughput(record).filter(|_| !record.threads.is_empty())),
         ),
-        ("Median pause", pause(Percentile::P50)),
+        ("Median pause", plain(median)),
     ]
     .into_iter()
     .filter_map(|(label, value)| Some((label, value?)))
     .collect()
+}
+
+#[deprecated = "use `key_figures`, which also says whether a figure is good or bad"]
+pub fn headline(record: &Record) -> Vec<(&'static str, String)> {
+    let figures = key_figures(record).into_iter();
+    figures.map(|(label, cell)| (label, cell.text)).collect()
 }
 
 /// Each measurement's name and median.

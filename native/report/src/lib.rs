@@ -13,8 +13,10 @@ mod result_file;
 mod text;
 mod views;
 
-pub use document::Document;
-pub use figures::{headline, measurement_medians, outcome};
+pub use document::{Cell, Document, Tone};
+#[expect(deprecated)]
+pub use figures::headline;
+pub use figures::{key_figures, measurement_medians, metric_lines, outcome};
 #[cfg(feature = "files")]
 pub use formats::{to_csv, to_junit};
 pub use gctest_analysis::units;

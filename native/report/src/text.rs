@@ -3,7 +3,7 @@
 use textwrap::core::display_width as width;
 use textwrap::{Options, WordSplitter};
 
-use crate::document::{Block, Document, Table};
+use crate::document::{Block, Cell, Document, Table};
 
 const WIDTH: usize = 100;
 
@@ -91,10 +91,11 @@ fn fact_lines(facts: &[(String, String)]) -> Vec<String> {
 }
 
 fn table_lines(table: &Table) -> Vec<String> {
-    let cells = |row: &Vec<String>| row.iter().map(|cell| printable(cell)).collect();
-    let rows: Vec<Vec<String>> = std::iter::once(&table.header)
-        .chain(&table.rows)
-        .map(cells)
+    let header = table.header.iter().map(|name| printable(name)).collect();
+    let cells = |row: &Vec<Cell>| row.iter().map(|cell| printable(&cell.text)).collect();
+    let rows: Vec<Vec<String>> = [header]
+        .into_iter()
+        .chain(table.rows.iter().map(cells))
         .collect();
     let widths: Vec<usize> = (0..table.header.len())
         .map(|column| {

@@ -1,7 +1,7 @@
 //! The pages that show one record.
 
 use gctest_record::{Record, Status};
-use gctest_report::{chart, headline, measurement_medians, outcome};
+use gctest_report::{Tone, chart, key_figures, measurement_medians, metric_lines, outcome};
 
 use crate::draw::pages::{Entry, Pages};
 use crate::draw::{self, color};
@@ -36,6 +36,9 @@ pub fn pages(record: &Record, problems: &[String], round: bool) -> Pages {
             Entry::figure(name.trim_start_matches(&own_prefix), median, color::TEXT)
         });
     pages.add_text("Medians", &medians.collect::<Vec<_>>());
+    let lines = metric_lines(record).into_iter();
+    let lines = lines.map(|(label, text)| Entry::sentence(format!("{label}: {text}"), color::TEXT));
+    pages.add_text("More figures", &lines.collect::<Vec<_>>());
     pages.add_text("Details", &[audit(record), facts(record)].concat());
     pages
 }
@@ -67,15 +70,15 @@ fn add_overview(pages: &mut Pages, record: &Record, cautions: usize, round: bool
             color::CAUTION
         },
     );
-    let mut figures: Vec<_> = headline(record)
+    let mut figures: Vec<_> = key_figures(record)
         .into_iter()
         .map(|(name, value)| {
-            let color = match &value {
-                value if value.ends_with("FAILED") => color::BAD,
-                value if value.ends_with("passed") => color::GOOD,
-                _ => color::TEXT,
+            let color = match value.tone {
+                Tone::Bad => color::BAD,
+                Tone::Good => color::GOOD,
+                Tone::Plain => color::TEXT,
             };
-            Entry::figure(name, value, color)
+            Entry::figure(name, value.text, color)
         })
         .collect();
     if cautions > 0 {

@@ -9,7 +9,6 @@ use super::plot::{Data, plot};
 use super::record::heap_lines;
 use super::{Chart, Limits, Shape};
 use crate::figures;
-use crate::views::metric_label;
 
 /// As many as the page has colours.
 const MOST_RUNS: usize = 6;
@@ -30,10 +29,10 @@ const SHORTEST_WINDOW_NS: f64 = 1e6;
 const WINDOWS: u32 = 60;
 
 /// A launch and its name in a legend.
-pub(crate) type Run<'a> = (&'a str, &'a Record);
+pub(crate) type NamedRecord<'a> = (&'a str, &'a Record);
 
 /// Each chart that the runs have figures for, with how to read it.
-pub(crate) fn charts(runs: &[Run]) -> Vec<(Chart, &'static str)> {
+pub(crate) fn charts(runs: &[NamedRecord]) -> Vec<(Chart, &'static str)> {
     let runs = &runs[..runs.len().min(MOST_RUNS)];
     let subject = match runs {
         [_] => {
@@ -54,7 +53,7 @@ pub(crate) fn charts(runs: &[Run]) -> Vec<(Chart, &'static str)> {
     .collect()
 }
 
-fn longest_ns(runs: &[Run]) -> f64 {
+fn longest_ns(runs: &[NamedRecord]) -> f64 {
     let ends = runs.iter().flat_map(|(_, record)| {
         let pauses = record
             .collections()
@@ -66,7 +65,7 @@ fn longest_ns(runs: &[Run]) -> f64 {
     ends.max().unwrap_or(0) as f64
 }
 
-fn time_axis(runs: &[Run]) -> Scale {
+fn time_axis(runs: &[NamedRecord]) -> Scale {
     Scale::from_zero(
         "time into the run",
         Unit::Ns,
@@ -91,7 +90,7 @@ fn pause_points<'a>(collections: impl IntoIterator<Item = &'a Collection>) -> Ve
     in_time_order(pauses.map(|pause| (pause.start_ns, pause.duration_ns)))
 }
 
-fn timeline(runs: &[Run]) -> Option<Chart> {
+fn timeline(runs: &[NamedRecord]) -> Option<Chart> {
     let data = if let [(_, record)] = runs {
         let kinds = figures::by_kind(record.collections()?);
         let pauses = kinds.into_iter().map(|(kind, collections)| {
@@ -110,7 +109,7 @@ fn timeline(runs: &[Run]) -> Option<Chart> {
             )])
             .collect()
     } else {
-        let each = |&(name, record): &Run| {
+        let each = |&(name, record): &NamedRecord| {
             Data::new(
                 name,
                 Shape::Points,
@@ -128,7 +127,7 @@ fn timeline(runs: &[Run]) -> Option<Chart> {
     )
 }
 
-fn percentiles(runs: &[Run]) -> Option<Chart> {
+fn percentiles(runs: &[NamedRecord]) -> Option<Chart> {
     let data = runs.iter().filter_map(|&(name, record)| {
         let pauses = figures::pauses(record)?;
         let slots = PERCENTILES
@@ -155,7 +154,7 @@ fn percentiles(runs: &[Run]) -> Option<Chart> {
     )
 }
 
-fn heap(runs: &[Run]) -> Option<Chart> {
+fn heap(runs: &[NamedRecord]) -> Option<Chart> {
     let after_collections = |name: &str, record: &Record| {
         let collections = record.collections().unwrap_or_default().iter();
         let sizes = collections.filter_map(|collection| {
@@ -187,7 +186,7 @@ fn heap(runs: &[Run]) -> Option<Chart> {
             )
         }
         _ => {
-            let footprint = |&(name, record): &Run<'_>| Data {
+            let footprint = |&(name, record): &NamedRecord<'_>| Data {
                 name: name.into(),
                 ..samples(record).swap_remove(0)
             };
@@ -203,7 +202,7 @@ fn heap(runs: &[Run]) -> Option<Chart> {
     )
 }
 
-fn utilisation(runs: &[Run]) -> Option<Chart> {
+fn utilisation(runs: &[NamedRecord]) -> Option<Chart> {
     let longest = longest_ns(runs).max(1.0);
     let shortest = SHORTEST_WINDOW_NS.min(longest / 10.0).max(1.0);
     let data = runs.iter().filter_map(|&(name, record)| {
@@ -228,27 +227,27 @@ fn utilisation(runs: &[Run]) -> Option<Chart> {
 }
 
 /// A series in a trade-off plot: launches or cells, each with its metrics and perhaps a label.
-pub(crate) struct Cloud<'a> {
+pub(crate) struct Scatter<'a> {
     pub name: &'a str,
     pub members: Vec<(Option<String>, Vec<metric::Metric>)>,
 }
 
 /// Time, then the longest pause, against peak memory.
-pub(crate) fn trade_offs(clouds: &[Cloud]) -> Vec<(Chart, &'static str)> {
-    let members = clouds.iter().flat_map(|cloud| &cloud.members);
+pub(crate) fn trade_offs(scatters: &[Scatter]) -> Vec<(Chart, &'static str)> {
+    let members = scatters.iter().flat_map(|scatter| &scatter.members);
     let time = metric::speed(members.flat_map(|(_, metrics)| metrics));
     let charts = [time, (metric::PAUSE_MAX, Unit::Ns)]
         .into_iter()
-        .filter_map(|(name, unit)| trade_off(clouds, name, unit));
+        .filter_map(|(name, unit)| trade_off(scatters, name, unit));
     charts
         .map(|chart| (chart, "Lower and further left is better."))
         .collect()
 }
 
-fn trade_off(clouds: &[Cloud], y_metric: &str, unit: Unit) -> Option<Chart> {
+fn trade_off(scatters: &[Scatter], y_metric: &str, unit: Unit) -> Option<Chart> {
     let (mut labels, mut data) = (Vec::new(), Vec::new());
-    for cloud in clouds {
-        let points = cloud.members.iter().filter_map(|(label, metrics)| {
+    for scatter in scatters {
+        let points = scatter.members.iter().filter_map(|(label, metrics)| {
             let median = |name| {
                 Some(
                     metrics
@@ -262,7 +261,7 @@ fn trade_off(clouds: &[Cloud], y_metric: &str, unit: Unit) -> Option<Chart> {
             labels.push(label.clone());
             Some(point)
         });
-        data.push(Data::new(cloud.name, Shape::Points, points));
+        data.push(Data::new(scatter.name, Shape::Points, points));
     }
     let widest = data
         .iter()
@@ -270,7 +269,7 @@ fn trade_off(clouds: &[Cloud], y_metric: &str, unit: Unit) -> Option<Chart> {
         .map(|point| point.0)
         .reduce(f64::max)?;
     let x = Scale::from_zero("peak memory", Unit::Bytes, widest, LIMITS.ticks);
-    let y_name = metric_label(y_metric);
+    let y_name = metric::label(y_metric);
     let title = format!("Trade-off: {y_name} against memory");
     let mut chart = plot(
         &title,

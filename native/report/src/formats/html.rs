@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::svg;
-use crate::document::{Block, Document, Table};
+use crate::document::{Block, Document, Table, Tone};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
@@ -51,17 +51,16 @@ fn block(content: &Block) -> Markup {
 }
 
 fn table(table: &Table) -> Markup {
-    let class = |column: usize, text: &str| match text {
-        _ if column < table.word_columns => Some("words"),
-        "worse" | "FAILED" => Some("bad"),
-        "better" | "best" => Some("good"),
-        _ => None,
+    let class = |column: usize, tone| match tone {
+        Tone::Bad => Some("bad"),
+        Tone::Good => Some("good"),
+        Tone::Plain => (column < table.word_columns).then_some("words"),
     };
     html! {
         div.scrolls tabindex="0" { table {
-            thead { tr { @for (column, name) in table.header.iter().enumerate() { th scope="col" class=[class(column, "")] { (name) } } } }
+            thead { tr { @for (column, name) in table.header.iter().enumerate() { th scope="col" class=[class(column, Tone::Plain)] { (name) } } } }
             tbody { @for row in &table.rows {
-                tr { @for (column, cell) in row.iter().enumerate() { td class=[class(column, cell)] { (cell) } } }
+                tr { @for (column, cell) in row.iter().enumerate() { td class=[class(column, cell.tone)] { (cell.text) } } }
             } }
         } }
     }

@@ -102,7 +102,7 @@ pub(super) fn evidence(document: &mut Document, launches: &Launches) {
             Unit::Count.format(count as f64),
             metric.unit.format(estimate.median),
         ];
-        figures.into_iter().chain(spread).collect()
+        [&figures[..], &spread].concat()
     });
     document.table(Table::new(
         ["metric", "launches", "median", "interval", "confidence"],

@@ -9,7 +9,7 @@ use gctest_record::{
 };
 
 use super::NO_VALUE;
-use crate::document::{Document, Table};
+use crate::document::{Cell, Document, Table};
 use crate::figures::{self, absent};
 
 /// A 60 Hz frame, then the delays that people notice.
@@ -46,12 +46,12 @@ pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usiz
         .iter()
         .filter(|check| !check.passed() || record.checks.len() <= most_rows);
     let rows = shown.map(|check| {
-        let result = if check.passed() { "passed" } else { "FAILED" };
+        let [expected, actual] = [check.expected, check.actual].map(|n| units::count(n).into());
         vec![
-            check.name.clone(),
-            units::count(check.expected),
-            units::count(check.actual),
-            result.into(),
+            (&check.name).into(),
+            expected,
+            actual,
+            Cell::passed(check.passed()),
         ]
     });
     document.table(Table::new(["check", "expected", "actual", "result"], rows));
@@ -106,24 +106,21 @@ fn setting(setting: &GcSetting) -> String {
 fn results(record: &Record, most_rows: usize) -> Vec<(String, String)> {
     let or_absent =
         |value: Option<String>, path| Some(value.unwrap_or_else(|| absent(record, path)));
-    let allocated = record.audit.allocated_bytes.map(units::bytes);
     let throughput = figures::throughput(record)
-        .zip(allocated)
+        .zip(metric::text(record, metric::ALLOCATED))
         .map(|(rate, all)| format!("{rate} ({all} allocated)"));
     let no_events = record.gc.is_some() && record.collections().is_none();
-    present([
+    let worded = [
         ("thread times", thread_times(record, most_rows)),
         ("throughput", throughput),
         (
             "CPU time",
-            or_absent(record.cpu_ns.map(units::nanos), "cpu_ns"),
+            or_absent(metric::text(record, metric::CPU), "cpu_ns"),
         ),
         (
             "peak memory",
             or_absent(
-                record
-                    .peak_rss_bytes
-                    .map(|bytes| format!("{} resident", units::bytes(bytes))),
+                metric::text(record, metric::PEAK_RSS).map(|size| size + " resident"),
                 "peak_rss_bytes",
             ),
         ),
@@ -137,10 +134,18 @@ fn results(record: &Record, most_rows: usize) -> Vec<(String, String)> {
         ),
         ("each pause", no_events.then(|| absent(record, "gc.events"))),
         ("MMU", utilisation(record)),
+    ];
+    let trust = [
         ("GC events", fallback_source(record)),
-        ("checks", figures::checks(record)),
+        ("checks", figures::checks(record).map(|cell| cell.text)),
         ("audit", audit(record)),
-    ])
+    ];
+    [
+        present(worded),
+        figures::metric_lines(record),
+        present(trust),
+    ]
+    .concat()
 }
 
 fn thread_times(record: &Record, most: usize) -> Option<String> {
@@ -200,11 +205,7 @@ fn fallback_source(record: &Record) -> Option<String> {
 }
 
 fn audit(record: &Record) -> Option<String> {
-    let verdict = if record.audit_verdict()? {
-        "passed"
-    } else {
-        "FAILED"
-    };
+    let verdict = Cell::passed(record.audit_verdict()?).text;
     let mut findings: Vec<_> = record
         .audit_findings()
         .into_iter()

@@ -153,7 +153,7 @@ fn charts_are_drawn_and_no_request_leaves_the_page() {
         launches("slow", &record, 150),
         launches("fast", &record, 100),
     ];
-    let page = full::Findings::Ranking(Ranking::new(cells, Goal::Time, 0.05))
+    let page = full::Report::Ranking(Ranking::new(cells, Goal::Time, 0.05))
         .document()
         .to_html();
     let charts = json!([

@@ -2,7 +2,7 @@
 
 use gctest_analysis::{CompareOptions, Comparison, Launch, Launches};
 use gctest_record::{Record, Status};
-use gctest_report::full::Findings;
+use gctest_report::full::Report;
 use gctest_report::{closing_log_lines, launches_summary, outcome, result_entry, to_csv, to_junit};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -50,17 +50,17 @@ fn every_view(whole: &Record, damaged: &Record) -> String {
         allow_different_work: true,
     };
     let mut views = vec![outcome(damaged), closing_log_lines(damaged).concat()];
-    let mut findings = vec![Findings::Launches(launches(damaged))];
+    let mut reports = vec![Report::Launches(launches(damaged))];
     if let Ok(comparison) = Comparison::new(launches(whole), launches(damaged), options) {
         views.push(String::from_utf8(to_junit(&comparison).unwrap()).unwrap());
-        findings.push(Findings::Comparison(Box::new(comparison)));
+        reports.push(Report::Comparison(Box::new(comparison)));
     }
     views.extend([
         String::from_utf8(to_csv(&[&launches(damaged)]).unwrap()).unwrap(),
         result_entry(damaged),
         launches_summary(&[whole.clone(), damaged.clone()]),
     ]);
-    for document in findings.iter().map(Findings::document) {
+    for document in reports.iter().map(Report::document) {
         views.extend([document.to_text(), document.to_html()]);
     }
     views.concat()

@@ -2,7 +2,9 @@ use gctest_analysis::{Goal, Ranking};
 use gctest_record::{
     Check, Frames, GcSetting, Heap, MissedFrame, Record, SettingOrigin, SettingVerdict, Status,
 };
-use gctest_report::{closing_log_lines, full, headline, launches_summary, result_entry, summary};
+use gctest_report::{
+    closing_log_lines, full, key_figures, launches_summary, result_entry, summary,
+};
 
 use crate::fixtures::{launches, record};
 
@@ -88,7 +90,7 @@ fn an_absent_figure_gives_its_reason_and_never_a_zero() {
         ],
     );
     assert!(
-        headline(&native)
+        key_figures(&native)
             .iter()
             .all(|(label, _)| !["Paused", "Collections"].contains(label))
     );
@@ -181,7 +183,7 @@ fn a_sweep_prints_the_winning_settings() {
             launches("plain", &record("default"), 200),
             launches("tuned", &tuned, wall_ms),
         ];
-        full::Findings::Ranking(Ranking::new(cells, Goal::Time, 0.05))
+        full::Report::Ranking(Ranking::new(cells, Goal::Time, 0.05))
             .document()
             .to_text()
     };
@@ -207,7 +209,7 @@ fn a_sweep_prints_the_winning_settings() {
 #[test]
 fn columns_line_up_beside_wide_letters() {
     let cells = ["시계", "abcd"].map(|label| launches(label, &record("default"), 100));
-    let text = full::Findings::Ranking(Ranking::new(cells.into(), Goal::Time, 0.05))
+    let text = full::Report::Ranking(Ranking::new(cells.into(), Goal::Time, 0.05))
         .document()
         .to_text();
     // Each of the two letters takes two columns.

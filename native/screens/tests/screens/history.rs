@@ -104,3 +104,15 @@ fn the_newest_hundred_are_listed() {
         .sees("1/100")
         .sees("103 ms");
 }
+
+#[test]
+fn a_renamed_profile_is_the_same_work_as_it_is_for_compare() {
+    let mut renamed = record(3000);
+    renamed.workload.profile.as_mut().unwrap().name = "other".into();
+    let device = Device::new();
+    device.keep([record(2000), renamed]);
+    device
+        .start_at_menu(HD)
+        .choose("History")
+        .sees("3.00 s (+50.0%)");
+}

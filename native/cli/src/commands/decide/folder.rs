@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use gctest_report::full::Findings;
+use gctest_report::full::Report;
 use gctest_session::DEFAULT_FOLDER;
 
 use super::study::{PLAN_FILE, Study};
@@ -53,7 +53,7 @@ impl Folder {
     }
 
     /// Prints the findings, and leaves them in the folder as a page.
-    pub fn publish(&self, findings: &Findings, as_json: bool) -> Result<(), Failure> {
+    pub fn publish(&self, findings: &Report, as_json: bool) -> Result<(), Failure> {
         let document = findings.document();
         if as_json {
             findings

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use gctest_analysis::{CompareOptions, Comparison, Goal, Launch, Launches, Ranking, grouping};
-use gctest_report::full::{self, Findings};
+use gctest_report::full::{self, Report};
 
 use super::study::{Study, holds_study};
 use super::{Margin, records, write_file};
@@ -28,7 +28,7 @@ pub struct Args {
     margin: Margin,
 }
 
-type Render = fn(&[Findings]) -> Result<Vec<u8>, Failure>;
+type Render = fn(&[Report]) -> Result<Vec<u8>, Failure>;
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
@@ -40,7 +40,7 @@ impl Args {
             Some("html" | "htm") => |findings| Ok(full::combined(findings).to_html().into()),
             Some("txt") => |findings| Ok(full::combined(findings).to_text().into()),
             Some("csv") => |findings| {
-                let sets: Vec<_> = findings.iter().flat_map(Findings::launches).collect();
+                let sets: Vec<_> = findings.iter().flat_map(Report::launches).collect();
                 gctest_report::to_csv(&sets).map_err(Failure::failed)
             },
             _ => {
@@ -53,7 +53,7 @@ impl Args {
         write_file(path, &render(&self.findings()?)?).map(|()| Exit::Done)
     }
 
-    fn findings(&self) -> Result<Vec<Findings>, Failure> {
+    fn findings(&self) -> Result<Vec<Report>, Failure> {
         if let [path] = &self.paths[..]
             && holds_study(path)
         {
@@ -65,15 +65,15 @@ impl Args {
             .map(|path| records::load(path))
             .collect::<Result<_, _>>()?;
         if let Some(comparison) = self.comparison(&loaded) {
-            return Ok(vec![Findings::Comparison(Box::new(comparison))]);
+            return Ok(vec![Report::Comparison(Box::new(comparison))]);
         }
         let workloads = grouping::by_workload(loaded.concat())
             .into_iter()
             .map(|launches| {
                 let mut cells = grouping::by_conditions(launches);
                 match cells.len() {
-                    1 => Findings::Launches(cells.remove(0)),
-                    _ => Findings::Ranking(Ranking::new(cells, Goal::Time, self.margin.share)),
+                    1 => Report::Launches(cells.remove(0)),
+                    _ => Report::Ranking(Ranking::new(cells, Goal::Time, self.margin.share)),
                 }
             });
         Ok(workloads.collect())

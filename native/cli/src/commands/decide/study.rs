@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launches, Ranking};
-use gctest_report::full::Findings;
+use gctest_report::full::Report;
 use serde::{Deserialize, Serialize};
 
 use super::records;
@@ -66,7 +66,7 @@ impl Study {
     }
 
     /// From the records that the folder holds now.
-    pub fn findings(self, folder: &Path) -> Result<Findings, Failure> {
+    pub fn findings(self, folder: &Path) -> Result<Report, Failure> {
         let mut sets = Vec::new();
         for (index, cell) in self.cells.iter().enumerate() {
             let launches = records::load_files(&records::files_in(&cell_folder(folder, index))?)?;
@@ -74,8 +74,8 @@ impl Study {
         }
         self.name_runtimes(&mut sets);
         Ok(match self.question {
-            Question::Sweep { goal, margin } => Findings::Ranking(Ranking::new(sets, goal, margin)),
-            Question::MinHeap { search, limits } => Findings::HeapStudy(HeapStudy::new(
+            Question::Sweep { goal, margin } => Report::Ranking(Ranking::new(sets, goal, margin)),
+            Question::MinHeap { search, limits } => Report::HeapStudy(HeapStudy::new(
                 search,
                 limits.into_iter().zip(sets).collect(),
             )),

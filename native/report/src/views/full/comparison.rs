@@ -4,7 +4,7 @@ use gctest_analysis::units::{self, counted};
 use gctest_analysis::{Comparison, Launches, Verdict};
 
 use super::{change_text, each_launch, margin_note, median, title};
-use crate::document::{Document, Table};
+use crate::document::{Cell, Document, Table};
 use crate::views::{NO_VALUE, metric_label};
 
 /// The most metrics that the opening sentence names.
@@ -19,14 +19,8 @@ pub fn comparison(comparison: &Comparison) -> Document {
     let judged = comparison.metrics.iter().map(|change| {
         let (estimate, interval) = change_text(change);
         let [a, b] = [change.baseline, change.candidate].map(|median| change.unit.format(median));
-        vec![
-            metric_label(&change.name).into(),
-            a,
-            b,
-            estimate,
-            interval,
-            change.verdict.to_string(),
-        ]
+        let texts = [metric_label(&change.name).into(), a, b, estimate, interval];
+        [&texts.map(Cell::from)[..], &[Cell::verdict(change.verdict)]].concat()
     });
     let context = comparison
         .baseline
@@ -35,14 +29,15 @@ pub fn comparison(comparison: &Comparison) -> Document {
         .filter(|metric| !metric.is_cost)
         .map(|metric| {
             let [a, b] = sides.map(|(_, side)| median(side, &metric.name));
-            vec![
-                metric_label(&metric.name).into(),
-                a,
-                b,
-                NO_VALUE.into(),
-                NO_VALUE.into(),
-                NO_VALUE.into(),
-            ]
+            let texts = [
+                metric_label(&metric.name),
+                &a,
+                &b,
+                NO_VALUE,
+                NO_VALUE,
+                NO_VALUE,
+            ];
+            texts.map(Cell::from).into()
         });
     document.table(Table::new(
         ["metric", "A", "B", "change", "interval", "verdict"],

@@ -4,7 +4,7 @@ use gctest_analysis::units::{self, counted};
 use gctest_analysis::{HeapSize, HeapStudy, Launches, metric};
 
 use super::{labels, measured, median, title, typical_runs};
-use crate::chart::runs::Cloud;
+use crate::chart::runs::Scatter;
 use crate::document::{Document, Table};
 use crate::views::NO_VALUE;
 
@@ -52,7 +52,7 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
         .collect();
     document.charts(
         &typical_runs(sets.iter().copied()),
-        &[Cloud {
+        &[Scatter {
             name: "heap limit",
             members,
         }],

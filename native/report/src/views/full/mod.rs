@@ -1,20 +1,23 @@
 //! Whole reports, with their charts.
 
 mod comparison;
-mod findings;
 mod heap_study;
 mod paste;
 mod ranking;
+mod report;
 
 use gctest_analysis::units;
 use gctest_analysis::{Change, Launches, metric};
 use gctest_record::Record;
 
 pub use comparison::comparison;
-pub use findings::{Findings, combined};
+pub use report::{Report, combined};
+
+#[deprecated = "renamed to `Report`"]
+pub type Findings = Report;
 
 use super::{NO_VALUE, metric_label};
-use crate::chart::runs::{self, Cloud};
+use crate::chart::runs::{self, Scatter};
 use crate::document::{Block, Document};
 use crate::figures;
 
@@ -41,9 +44,9 @@ fn record(record: &Record) -> Document {
 }
 
 impl Document {
-    fn charts(&mut self, runs: &[runs::Run], clouds: &[Cloud]) {
+    fn charts(&mut self, runs: &[runs::NamedRecord], scatters: &[Scatter]) {
         self.blocks.push(Block::Charts(
-            [runs::charts(runs), runs::trade_offs(clouds)].concat(),
+            [runs::charts(runs), runs::trade_offs(scatters)].concat(),
         ));
     }
 }
@@ -56,8 +59,8 @@ fn title<'a>(sets: impl IntoIterator<Item = &'a Launches>) -> String {
     })
 }
 
-fn each_launch<'a>(name: &'a str, launches: &Launches) -> Cloud<'a> {
-    Cloud {
+fn each_launch<'a>(name: &'a str, launches: &Launches) -> Scatter<'a> {
+    Scatter {
         name,
         members: launches
             .records()
@@ -67,7 +70,7 @@ fn each_launch<'a>(name: &'a str, launches: &Launches) -> Cloud<'a> {
 }
 
 /// The median launch of each set that has one.
-fn typical_runs<'a>(sets: impl IntoIterator<Item = &'a Launches>) -> Vec<runs::Run<'a>> {
+fn typical_runs<'a>(sets: impl IntoIterator<Item = &'a Launches>) -> Vec<runs::NamedRecord<'a>> {
     sets.into_iter()
         .filter_map(|launches| Some((launches.label.as_str(), launches.typical()?)))
         .collect()

@@ -3,22 +3,13 @@
 use std::collections::BTreeSet;
 
 use gctest_analysis::units::counted;
-use gctest_analysis::{Cell, Launches, Ranking, Verdict, metric};
+use gctest_analysis::{Cell, Launches, Ranking, Verdict};
 use gctest_record::SettingVerdict;
 
 use super::{change_text, labels, margin_note, measured, median, paste, title, typical_runs};
-use crate::chart::runs::Cloud;
-use crate::document::{Document, Table};
+use crate::chart::runs::Scatter;
+use crate::document::{self, Document, Table, Tone};
 use crate::views::{NO_VALUE, metric_label};
-
-const DETAILS: [&str; 6] = [
-    metric::CPU,
-    metric::PAUSE_TOTAL,
-    metric::PAUSE_P99,
-    metric::COLLECTIONS,
-    metric::GEN0_BUDGET,
-    metric::BYTES_PER_COLLECTION,
-];
 
 const LONGEST_REPEATED_LABEL: usize = 24;
 
@@ -51,11 +42,11 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
     if contested {
         document.note("Medians. A best trade-off is a cell that no other matches in all three figures and beats in one.");
     }
-    let cloud = |name, best: bool| {
+    let scatter = |name, best: bool| {
         let members = entries
             .iter()
             .filter(|(_, cell)| cell.best_trade_off == best);
-        Cloud {
+        Scatter {
             name,
             members: members
                 .map(|(index, cell)| (Some(number(*index)), cell.launches.metrics.clone()))
@@ -65,28 +56,13 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
     let best_name = if contested { "best trade-off" } else { "cell" };
     document.charts(
         &typical_runs(sets.iter().copied()),
-        &[cloud(best_name, true), cloud("other", false)],
+        &[scatter(best_name, true), scatter("other", false)],
     );
 
-    let details = measured(&DETAILS, &sets);
-    let rows = entries.iter().map(|&entry| {
-        [reference(&entries, entry)]
-            .into_iter()
-            .chain(
-                details
-                    .iter()
-                    .map(|metric| median(&entry.1.launches, metric)),
-            )
-            .collect()
-    });
-    document.table(Table::new(
-        ["cell"].into_iter().chain(labels(&details)),
-        rows,
-    ));
+    document.table(details(ranking));
     if let Some(note) = unverifiable(&entries) {
         document.note(note);
     }
-    document.table(measurements(ranking));
     if ranking.cells.iter().any(|cell| !cell.changes.is_empty()) {
         document.table(changes(&entries));
         document.note(margin_note(ranking.margin));
@@ -183,16 +159,10 @@ fn standings(entries: &[Entry], objectives: &[&str], contested: bool) -> Table {
         let completed = format!("{} of {}", launches.counted.len(), launches.all().count());
         let mut row = vec![name((index, cell)), completed];
         row.extend(objectives.iter().map(|metric| median(launches, metric)));
+        let mut row: Vec<_> = row.into_iter().map(document::Cell::from).collect();
         if contested {
-            row.extend([
-                rank,
-                if cell.best_trade_off {
-                    "best"
-                } else {
-                    NO_VALUE
-                }
-                .into(),
-            ]);
+            let best = cell.best_trade_off.then(|| Tone::Good.of("best"));
+            row.extend([rank.into(), best.unwrap_or(NO_VALUE.into())]);
         }
         row
     });
@@ -229,14 +199,19 @@ fn changes(entries: &[Entry]) -> Table {
     let rows = entries.iter().flat_map(|&(index, cell)| {
         cell.changes.iter().map(move |change| {
             let (estimate, interval) = change_text(change);
-            vec![
-                reference(entries, (index, cell)),
-                number(cell.baseline),
+            let (name, against) = (reference(entries, (index, cell)), number(cell.baseline));
+            let texts = [
+                name,
+                against,
                 metric_label(&change.name).into(),
                 estimate,
                 interval,
-                change.verdict.to_string(),
+            ];
+            [
+                &texts.map(Into::into)[..],
+                &[document::Cell::verdict(change.verdict)],
             ]
+            .concat()
         })
     });
     Table {
@@ -248,22 +223,22 @@ fn changes(entries: &[Entry]) -> Table {
     }
 }
 
-/// The scenario's own measurements, with a column for each cell.
-fn measurements(ranking: &Ranking) -> Table {
+/// The metrics that are not objectives, with a column for each cell.
+fn details(ranking: &Ranking) -> Table {
     let sets = || ranking.cells.iter().map(|cell| &cell.launches);
     let mut seen = BTreeSet::new();
     let names = sets()
         .flat_map(|launches| &launches.metrics)
         .map(|metric| metric.name.as_str());
-    let own = names.filter(|name| !metric::is_common(name) && seen.insert(*name));
+    let own = names.filter(|name| !ranking.objectives.contains(name) && seen.insert(*name));
     let rows = own.map(|name| {
-        [name.into()]
+        [metric_label(name).to_owned()]
             .into_iter()
             .chain(sets().map(|launches| median(launches, name)))
             .collect()
     });
     Table::new(
-        ["measurement".into()]
+        ["median".into()]
             .into_iter()
             .chain((0..ranking.cells.len()).map(number)),
         rows,

@@ -7,14 +7,14 @@ use crate::document::{Block, Document};
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-pub enum Findings {
+pub enum Report {
     Launches(Launches),
     Comparison(Box<Comparison>),
     Ranking(Ranking),
     HeapStudy(HeapStudy),
 }
 
-impl Findings {
+impl Report {
     pub fn document(&self) -> Document {
         match self {
             Self::Launches(launches) => super::launches(launches),
@@ -34,18 +34,18 @@ impl Findings {
     }
 }
 
-/// The findings for each of several workloads, as one report.
-pub fn combined(findings: &[Findings]) -> Document {
-    if let [only] = findings {
+/// The reports of several workloads, as one document.
+pub fn combined(reports: &[Report]) -> Document {
+    if let [only] = reports {
         return only.document();
     }
     let answer = format!(
         "These records hold {} different workloads, so each is reported apart.",
-        findings.len()
+        reports.len()
     );
     let mut document = Document::new("gctest".into(), answer);
     document
         .blocks
-        .extend(findings.iter().map(|each| Block::Section(each.document())));
+        .extend(reports.iter().map(|each| Block::Section(each.document())));
     document
 }

@@ -30,7 +30,7 @@ impl std::fmt::Display for Verdict {
 
 /// A ratio or a difference, candidate against baseline.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Shift {
+pub(crate) struct Effect {
     pub estimate: f64,
     /// At 95%, not adjusted for the family; `None` with too few launches.
     pub interval: Option<(f64, f64)>,
@@ -39,20 +39,20 @@ pub(crate) struct Shift {
     pub p: f64,
 }
 
-impl Shift {
+impl Effect {
     /// For positive values. `margin` is a share: 0.05 for 5%.
     pub(crate) fn ratio(baseline: &Sample, candidate: &Sample, margin: f64) -> Self {
         let logarithms =
             |sample: &Sample| sample.values().iter().map(|v| v.ln()).collect::<Vec<_>>();
-        let shift = Self::between(
+        let effect = Self::between(
             &logarithms(baseline),
             &logarithms(candidate),
             margin.ln_1p(),
         );
         Self {
-            estimate: shift.estimate.exp(),
-            interval: shift.interval.map(|(low, high)| (low.exp(), high.exp())),
-            ..shift
+            estimate: effect.estimate.exp(),
+            interval: effect.interval.map(|(low, high)| (low.exp(), high.exp())),
+            ..effect
         }
     }
 
@@ -61,7 +61,7 @@ impl Shift {
         Self::between(baseline.values(), candidate.values(), margin)
     }
 
-    /// The verdict, given this shift's p-value after the correction for its family.
+    /// The verdict, given this effect's p-value after the correction for its family.
     pub(crate) fn verdict(&self, adjusted_p: f64) -> Verdict {
         if adjusted_p <= ALPHA {
             self.claim
@@ -129,10 +129,10 @@ mod tests {
                 "1.0472 1.0147 1.0808 0.818182 inconclusive",
             ),
         ] {
-            let shift = Shift::ratio(&baseline, &sample(&candidate), 0.05);
-            let (ratio, (low, high), p) = (shift.estimate, shift.interval.unwrap(), shift.p);
+            let effect = Effect::ratio(&baseline, &sample(&candidate), 0.05);
+            let (ratio, (low, high), p) = (effect.estimate, effect.interval.unwrap(), effect.p);
             assert_eq!(
-                format!("{ratio:.4} {low:.4} {high:.4} {p:.6} {}", shift.verdict(p)),
+                format!("{ratio:.4} {low:.4} {high:.4} {p:.6} {}", effect.verdict(p)),
                 expected
             );
         }
@@ -140,9 +140,9 @@ mod tests {
 
     #[test]
     fn three_launches_a_side_never_decide() {
-        let shift = Shift::ratio(&sample(&[1., 2., 3.]), &sample(&[100., 200., 300.]), 0.05);
+        let effect = Effect::ratio(&sample(&[1., 2., 3.]), &sample(&[100., 200., 300.]), 0.05);
         assert_eq!(
-            (shift.interval, shift.verdict(shift.p)),
+            (effect.interval, effect.verdict(effect.p)),
             (None, Verdict::Inconclusive)
         );
     }
@@ -156,14 +156,14 @@ mod tests {
             offset in 0..12u8,
         ) {
             let candidate: Vec<_> = candidate.iter().map(|value| value + f64::from(offset)).collect();
-            let shift = Shift::difference(&sample(&baseline), &sample(&candidate), 3.0);
-            let expected = match shift.interval {
+            let effect = Effect::difference(&sample(&baseline), &sample(&candidate), 3.0);
+            let expected = match effect.interval {
                 Some((low, _)) if low > 3.0 => Verdict::Worse,
                 Some((_, high)) if high < -3.0 => Verdict::Better,
                 Some((low, high)) if low > -3.0 && high < 3.0 => Verdict::Same,
                 _ => Verdict::Inconclusive,
             };
-            prop_assert_eq!(shift.verdict(shift.p), expected);
+            prop_assert_eq!(effect.verdict(effect.p), expected);
         }
     }
 }

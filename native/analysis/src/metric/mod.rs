@@ -1,28 +1,22 @@
 //! A launch reduced to one value per metric. The launch is the unit of every statistic.
 
+mod table;
+
+use std::collections::HashMap;
+
 use gctest_record::{Collection, Pause, Record};
 use serde::Serialize;
+pub use table::*;
 
 use crate::units::Unit;
 use crate::{Estimate, PausedTime, Percentile, Sample};
-
-pub const WALL: &str = "wall_ns";
-pub const CPU: &str = "cpu_ns";
-pub const PEAK_RSS: &str = "peak_rss_bytes";
-pub const PAUSE_TOTAL: &str = "pause_total_ns";
-pub const PAUSE_P99: &str = "pause_p99_ns";
-pub const PAUSE_MAX: &str = "pause_max_ns";
-pub const MISSED_FRAMES: &str = "missed_frames";
-pub const COLLECTIONS: &str = "collections";
-pub const BYTES_PER_COLLECTION: &str = "bytes_per_collection";
-pub const GEN0_BUDGET: &str = "gen0_budget_bytes";
 
 /// One metric, over some launches.
 #[derive(Clone, Debug)]
 pub struct Metric {
     pub name: String,
     pub unit: Unit,
-    /// Lower is better. Other metrics explain a result, and get no verdict.
+    /// Whether `compare` judges it unasked: see [`Role::Cost`].
     pub is_cost: bool,
     /// A value for each launch that has one.
     pub sample: Sample,
@@ -50,79 +44,73 @@ impl Metric {
     }
 }
 
-/// Every metric that any of the launches has, in order of first appearance.
+/// Every metric that any of the launches has: the table's in its order, then the scenario's own.
 pub fn metrics<'a>(launches: impl IntoIterator<Item = &'a Record>) -> Vec<Metric> {
-    let mut positions = std::collections::HashMap::new();
-    let mut columns: Vec<(String, Unit, Vec<f64>)> = Vec::new();
-    for (name, unit, value) in launches.into_iter().flat_map(values) {
+    let mut positions = HashMap::new();
+    let mut columns = Vec::new();
+    for (name, unit, is_cost, value) in launches.into_iter().flat_map(values) {
         let position = *positions.entry(name.clone()).or_insert_with(|| {
-            columns.push((name, unit, Vec::new()));
+            columns.push((name, unit, is_cost, Vec::new()));
             columns.len() - 1
         });
-        columns[position].2.extend(value);
+        columns[position].3.extend(value);
     }
-    let metric = |(name, unit, values): (String, Unit, Vec<f64>)| {
-        let is_cost = ![COLLECTIONS, BYTES_PER_COLLECTION, GEN0_BUDGET].contains(&name.as_str());
-        Some(Metric {
-            sample: Sample::new(values)?,
+    let metric = |(name, unit, is_cost, values)| {
+        Sample::new(values).map(|sample| Metric {
             name,
             unit,
             is_cost,
+            sample,
         })
     };
     columns.into_iter().filter_map(metric).collect()
 }
 
-fn values(record: &Record) -> Vec<(String, Unit, Option<f64>)> {
-    let float = |value: Option<u64>| value.map(|value| value as f64);
-    let pauses = pause_lengths(record.collections().unwrap_or_default());
-    let pause = |percentile| pauses.as_ref().map(|pauses| pauses.percentile(percentile));
-    let common = [
-        (WALL, Unit::Ns, float(record.wall_ns)),
-        (CPU, Unit::Ns, float(record.cpu_ns)),
-        (PEAK_RSS, Unit::Bytes, float(record.peak_rss_bytes)),
-        (PAUSE_TOTAL, Unit::Ns, float(pause_total_ns(record))),
-        (PAUSE_P99, Unit::Ns, pause(Percentile::P99)),
-        (PAUSE_MAX, Unit::Ns, pause(Percentile::MAX)),
+fn values(record: &Record) -> Vec<(String, Unit, bool, Option<f64>)> {
+    let common = TABLE.iter().map(|row| {
         (
-            MISSED_FRAMES,
-            Unit::Count,
-            record
-                .frames
-                .as_ref()
-                .map(|frames| frames.missed.len() as f64),
-        ),
-        (COLLECTIONS, Unit::Count, float(collection_count(record))),
-        (
-            BYTES_PER_COLLECTION,
-            Unit::Bytes,
-            float(bytes_per_collection(record)),
-        ),
-        (
-            GEN0_BUDGET,
-            Unit::Bytes,
-            gen0_budgets(record).map(|budgets| budgets.median()),
-        ),
-    ];
-    let mut values: Vec<_> = common
-        .map(|(name, unit, value)| (name.to_owned(), unit, value))
-        .into();
+            row.name.into(),
+            row.unit,
+            row.role == Role::Cost,
+            (row.value)(record),
+        )
+    });
+    let mut values: Vec<_> = common.collect();
     for measurement in &record.measurements {
-        let (name, unit) = (&measurement.name, Unit::named(&measurement.unit));
+        let (name, unit) = (measurement.name.as_str(), Unit::named(&measurement.unit));
+        let is_cost = record.is_cost(measurement);
         let Some(sample) = Sample::new(measurement.samples.iter().copied()) else {
             continue;
         };
-        values.push((name.clone(), unit, Some(sample.percentile(Percentile::P50))));
+        values.push((
+            name.into(),
+            unit,
+            is_cost,
+            Some(sample.percentile(Percentile::P50)),
+        ));
         // For a latency, the tail is the result.
         if unit == Unit::Ns && sample.resolves(Percentile::P99) {
-            values.push((
-                format!("{name}/p99"),
-                unit,
-                Some(sample.percentile(Percentile::P99)),
-            ));
+            let p99 = sample.percentile(Percentile::P99);
+            values.push((format!("{name}/p99"), unit, is_cost, Some(p99)));
         }
     }
     values
+}
+
+/// The table's row for a metric's exact name.
+pub fn definition(name: &str) -> Option<&'static Definition> {
+    TABLE.iter().find(|row| row.name == name)
+}
+
+/// A metric's name for people. A measurement keeps its own.
+pub fn label(name: &str) -> &str {
+    definition(name).map_or(name, |row| row.label)
+}
+
+/// A record's value for a metric of the table, with its unit.
+pub fn text(record: &Record, name: &str) -> Option<String> {
+    let row = definition(name)?;
+    Some(row.unit.format((row.value)(record)?))
 }
 
 /// What stands for speed: the time, or where a run is paced and its time fixed, the missed frames.
@@ -191,7 +179,5 @@ pub fn paused_time(record: &Record) -> Option<PausedTime> {
 
 /// Whether a metric comes from the record's own keys, and not from a scenario's measurements.
 pub fn is_common(name: &str) -> bool {
-    values(&Record::default())
-        .iter()
-        .any(|(common, ..)| common == name)
+    definition(name).is_some()
 }
