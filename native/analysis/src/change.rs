@@ -12,6 +12,7 @@ const LEAST_ABSOLUTE_MARGIN: f64 = 0.5;
 
 /// How one metric moved from the baseline to the candidate.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Change {
     pub name: String,
     pub unit: Unit,
@@ -31,6 +32,7 @@ pub struct Change {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Difference {
     pub estimate: f64,
     pub low: Option<f64>,

@@ -40,6 +40,7 @@ pub struct CompareOptions {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Comparison {
     pub verdict: Verdict,
     pub metrics: Vec<Change>,

@@ -22,6 +22,7 @@ const CONDITIONS: [(&str, Describe); 4] = [
 
 /// A condition in which two sides differ.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Contrast {
     pub what: &'static str,
     pub baseline: String,

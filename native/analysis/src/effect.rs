@@ -9,6 +9,7 @@ pub(crate) const ALPHA: f64 = 0.05;
 
 /// Lower is better for every metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Better,

@@ -7,6 +7,7 @@ use crate::{Launches, metric};
 
 /// What the bisection found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeapSearch {
     pub minimum_bytes: u64,
     /// The grid. One step below the minimum failed.
@@ -18,6 +19,7 @@ pub struct HeapSearch {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Probe {
     pub limit_bytes: u64,
     /// Launches that completed. A probe stops at its first failure.
@@ -28,6 +30,7 @@ pub struct Probe {
 
 /// The launches at one heap limit.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeapSize {
     #[serde(flatten)]
     pub launches: Launches,
@@ -40,6 +43,7 @@ pub struct HeapSize {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeapStudy {
     #[serde(flatten)]
     pub search: HeapSearch,

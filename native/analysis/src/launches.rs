@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, FixedOffset};
 use gctest_record::{GcSetting, Record, SettingVerdict, Status};
 use serde::Serialize;
-use serde::ser::{SerializeMap, Serializer};
 
 use crate::conditions;
 use crate::metric::{self, Metric};
@@ -36,6 +35,11 @@ impl std::fmt::Display for LeftOut {
 
 /// Launches of one configuration: a side of a comparison, or a cell of a sweep.
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(with = "Medians")
+)]
 pub struct Launches {
     pub label: String,
     pub counted: Vec<Launch>,
@@ -144,18 +148,30 @@ impl Launches {
     }
 }
 
-/// The medians, not the records: those are in their own files.
+/// Launches of one configuration. Their records are in their own files.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct Medians {
+    label: String,
+    /// How many count.
+    launches: usize,
+    /// Each launch that does not count, and why.
+    left_out: Vec<String>,
+    /// Those of the launch with the median time.
+    settings: Option<Vec<GcSetting>>,
+    medians: Vec<metric::MetricSummary>,
+}
+
 impl Serialize for Launches {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let left_out: Vec<_> = self.left_out.iter().map(LeftOut::to_string).collect();
-        let metrics: Vec<_> = self.metrics.iter().map(Metric::summary).collect();
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("label", &self.label)?;
-        map.serialize_entry("launches", &self.counted.len())?;
-        map.serialize_entry("left_out", &left_out)?;
-        map.serialize_entry("settings", &self.typical().map(|record| &record.settings))?;
-        map.serialize_entry("medians", &metrics)?;
-        map.end()
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let medians = Medians {
+            label: self.label.clone(),
+            launches: self.counted.len(),
+            left_out: self.left_out.iter().map(LeftOut::to_string).collect(),
+            settings: self.typical().map(|record| record.settings.clone()),
+            medians: self.metrics.iter().map(Metric::summary).collect(),
+        };
+        medians.serialize(serializer)
     }
 }
 

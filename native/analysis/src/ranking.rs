@@ -7,6 +7,7 @@ use crate::{Launches, Sample, holm, metric, workload_difference};
 
 /// What a sweep trades off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Goal {
     /// For `frames`, whose time is fixed, the missed frames.
@@ -17,6 +18,7 @@ pub enum Goal {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Cell {
     #[serde(flatten)]
     pub launches: Launches,
@@ -31,6 +33,7 @@ pub struct Cell {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ranking {
     /// The metrics that are traded off. The first gives the rank, and the others break ties.
     pub objectives: [&'static str; 3],

@@ -23,6 +23,7 @@ impl Percentile {
 
 /// A median over launches, with a distribution-free interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Estimate {
     pub median: f64,
     pub low: f64,

@@ -1,10 +1,12 @@
 //! A launch reduced to one value per metric. The launch is the unit of every statistic.
 
+mod lookup;
 mod table;
 
 use std::collections::HashMap;
 
 use gctest_record::{Collection, Pause, Record};
+pub use lookup::{UnknownMetric, find, resolve};
 use serde::Serialize;
 pub use table::*;
 
@@ -24,6 +26,7 @@ pub struct Metric {
 
 /// A metric's median over launches.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MetricSummary {
     pub name: String,
     pub unit: Unit,

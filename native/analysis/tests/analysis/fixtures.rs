@@ -66,3 +66,15 @@ pub fn changed(mut records: Vec<Record>, change: impl Fn(usize, &mut Record)) ->
         .for_each(|(number, record)| change(number, record));
     records
 }
+
+/// Holds a generated file in `docs/` to `text`. `scripts/generate` writes it.
+pub fn assert_current(file: &str, text: &str) {
+    let path = format!("{}/../../docs/{file}", env!("CARGO_MANIFEST_DIR"));
+    if std::env::var_os("GCTEST_GENERATE").is_some() {
+        std::fs::write(&path, text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == text,
+        "docs/{file} is out of date; run scripts/generate"
+    );
+}

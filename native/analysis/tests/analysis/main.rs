@@ -1,4 +1,6 @@
 mod comparison;
 mod fixtures;
+mod json;
+mod metrics;
 mod simulation;
 mod studies;

@@ -47,7 +47,7 @@ impl Args {
             .map_err(with_advice)?;
         if self.json {
             comparison.warnings.iter().for_each(output::warn);
-            output::json(&comparison)?;
+            output::json(&gctest_analysis::Versioned::new(&comparison))?;
         } else {
             output::text(gctest_report::full::comparison(&comparison).to_text())?;
         }

@@ -61,7 +61,7 @@ impl Folder {
                 .iter()
                 .flat_map(|launches| launches.labelled_warnings())
                 .for_each(output::warn);
-            output::json(findings)?;
+            output::json(&gctest_analysis::Versioned::new(findings))?;
         } else {
             output::text(document.to_text())?;
         }
