@@ -220,8 +220,7 @@ pub fn record_warnings(record: &Record) -> Vec<String> {
 /// Why a launch's figures enter no statistic, if they do not.
 pub fn why_left_out(record: &Record) -> Option<String> {
     let what = match record.status {
-        Status::Completed if record.was_hidden() => "the app was hidden during it",
-        Status::Completed => return None,
+        Status::Completed => record.why_invalid()?,
         Status::Cancelled => "it was cancelled",
         Status::OutOfMemory => "it ran out of memory",
         Status::Failed => "it failed",
