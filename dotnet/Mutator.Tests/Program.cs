@@ -12,7 +12,7 @@ internal static class Program
     private static int Main(string[] args)
     {
         Library.Load(args[0]);
-        Action[] tests = [TreesFillLevelByLevel, AChangedMarkIsFound, ExceptionsBecomeStatuses, AFreedHandleIsAnErrorWithAMessage];
+        Action[] tests = [TreesFillLevelByLevel, SizesCountTheFillerOf32BitArm, AChangedMarkIsFound, ExceptionsBecomeStatuses, AFreedHandleIsAnErrorWithAMessage];
         foreach (Action test in tests)
         {
             test();
@@ -70,6 +70,37 @@ internal static class Program
         {
             ExpectSubtree(node.Left, (2 * number) + 1, classes);
             ExpectSubtree(node.Right, (2 * number) + 2, classes);
+        }
+    }
+
+    /// <summary>On a stand-in heap that has 32-bit ARM's sizes, and pads as that runtime does.</summary>
+    private static void SizesCountTheFillerOf32BitArm()
+    {
+        int[] bareSizes = [16, 28, 44, 100, 196, 340];
+        int[] defaultProfileThresholds = [84, 785, 946, 994, 999, 1000];
+        foreach (long start in new[] { 0, 4 })
+        {
+            long address = start;
+            object? Allocate(int sizeClass)
+            {
+                bool needsFiller = sizeClass > 0 && address % 8 != 0;
+                address += bareSizes[sizeClass] + (needsFiller ? 12 : 0);
+                return null;
+            }
+
+            long[] sizes = Enumerable.Range(0, Node.Classes).Select(sizeClass => (long)ObjectSize.Measure(sizeClass, Allocate, () => address)).ToArray();
+            Expect("16 40 56 112 208 352", string.Join(' ', sizes), "sizes");
+
+            (var random, long before, long planned) = (new Random(1), address, 0);
+            for (int node = 0; node < 100_000; node++)
+            {
+                int draw = random.Next(1000);
+                int sizeClass = Array.FindIndex(defaultProfileThresholds, threshold => draw < threshold);
+                _ = Allocate(sizeClass);
+                planned += sizes[sizeClass];
+            }
+
+            Expect(100.0, Math.Round(100.0 * (address - before) / planned, 1), "percent of the planned bytes");
         }
     }
 

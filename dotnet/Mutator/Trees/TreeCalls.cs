@@ -13,7 +13,7 @@ internal static class TreeCalls
 
     public static readonly TreeCallbacks Callbacks = new()
     {
-        measure_object = (uint sizeClass, out ulong bytes) => Callback.Guard((int)sizeClass, static sizeClass => Measure(sizeClass), out bytes),
+        measure_object = (uint sizeClass, out ulong bytes) => Callback.Guard((int)sizeClass, static sizeClass => ObjectSize.Measure(sizeClass), out bytes),
         measure_live = (out ulong bytes) => Callback.Guard(0, static _ => MeasureLive(), out bytes),
         compute = () => Callback.Guard(1u, static seed => Compute(seed)),
         create_mutator = (uint trees, uint slots, uint arrayBytes, out ulong mutator) =>
@@ -53,25 +53,6 @@ internal static class TreeCalls
         HeapReading heap = MemoryInfo.Instance.ReadHeap();
         return (ulong)(heap.heap_size_bytes - heap.fragmented_bytes);
     }
-
-    /// <summary>The least of a few tries, since a first use or a collection can add to one.</summary>
-    private static ulong Measure(int sizeClass)
-    {
-        long least = long.MaxValue;
-        for (int attempt = 0; attempt < 3; attempt++)
-        {
-            long before = GC.GetAllocatedBytesForCurrentThread();
-            _ = Allocate(sizeClass);
-            least = Math.Min(least, GC.GetAllocatedBytesForCurrentThread() - before);
-        }
-
-        return (ulong)least;
-    }
-
-    // Not inlined, so that the JIT cannot put the object on the stack.
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    private static object Allocate(int sizeClass) =>
-        sizeClass < Node.Classes ? Node.OfClass(sizeClass) : new byte[sizeClass - Node.Classes];
 
     /// <summary>A loop with no call in it, so the runtime can stop the thread at any instruction.</summary>
     [MethodImpl(Callback.Optimised)]

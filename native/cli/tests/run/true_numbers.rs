@@ -211,6 +211,6 @@ fn the_managed_tests_pass_on_every_runtime() {
     let program = build_dotnet("Mutator.Tests").join("GcTest.Mutator.Tests.dll");
     for dotnet in [dotnet("3.1"), dotnet("6"), SDK.into()] {
         let ran = Ran::of(std::process::Command::new(dotnet).args([&program, &library()])).exits(0);
-        assert_eq!(ran.stdout.matches("ok ").count(), 4);
+        assert_eq!(ran.stdout.matches("ok ").count(), 5);
     }
 }
