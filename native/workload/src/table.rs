@@ -44,16 +44,11 @@ impl NodeTable {
     ) -> Result<Self, E> {
         let mut sizes = SubtractiveRandom::new(thread);
         let mut lifetimes = SubtractiveRandom::new(thread + plan.threads);
-        let pick = |thresholds: &[u32], draw: u32| {
-            let index = thresholds.iter().position(|&threshold| draw < threshold);
-            index.expect("the last threshold is above every draw") as u8
-        };
+        let class_of = outcomes(&plan.size_thresholds);
+        let lifetime_of = plan.lifetime_thresholds.each_ref().map(|row| outcomes(row));
         let mut draw = || {
-            let class = pick(&plan.size_thresholds, sizes.below_1000());
-            let tree = pick(
-                &plan.lifetime_thresholds[usize::from(class)],
-                lifetimes.below_1000(),
-            );
+            let class = class_of[sizes.below_1000() as usize];
+            let tree = lifetime_of[usize::from(class)][lifetimes.below_1000() as usize];
             Entry { class, tree }
         };
         let mut entries = Vec::with_capacity(plan.table_length);
@@ -120,6 +115,16 @@ impl NodeTable {
         }
         index
     }
+}
+
+/// What each draw picks. A search for every draw would spend its time on mispredicted branches.
+fn outcomes(thresholds: &[u32]) -> [u8; 1000] {
+    std::array::from_fn(|draw| {
+        let index = thresholds
+            .iter()
+            .position(|&threshold| (draw as u32) < threshold);
+        index.expect("the last threshold is above every draw") as u8
+    })
 }
 
 fn nominal_bytes(entries: &[Entry]) -> u64 {

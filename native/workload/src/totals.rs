@@ -116,6 +116,16 @@ impl Plan {
     }
 
     pub fn listing(&self) -> PlanListing {
+        self.listing_with_progress(|_| {})
+    }
+
+    /// How many table entries a listing has to draw, which is what its time depends on.
+    pub fn listing_entries(&self) -> u64 {
+        self.table_length as u64 * u64::from(self.threads)
+    }
+
+    /// Tells `progress` the share that is done, before each thread's table.
+    pub fn listing_with_progress(&self, mut progress: impl FnMut(f64)) -> PlanListing {
         let first_table = NodeTable::new(self, 0);
         let first_entries = first_table.slice(0, 32);
         PlanListing {
@@ -137,6 +147,7 @@ impl Plan {
             thread0_sizes_first32: first_entries.iter().map(|entry| entry.class).collect(),
             thread0_lifetimes_first32: first_entries.iter().map(|entry| entry.tree).collect(),
             per_thread: (0..self.threads)
+                .inspect(|&thread| progress(f64::from(thread) / f64::from(self.threads)))
                 .map(|thread| self.counts(&NodeTable::new(self, thread)))
                 .collect(),
         }

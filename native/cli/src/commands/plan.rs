@@ -5,6 +5,10 @@ use gctest_workload::{Counts, ObjectSizes, Plan};
 use crate::args::ProfileArgs;
 use crate::exit::{Exit, Failure};
 use crate::output;
+use crate::progress::Progress;
+
+/// Tables with fewer entries in all are drawn in about a second, on a slow machine too.
+const QUICK_ENTRIES: u64 = 50_000_000;
 
 /// Show what a profile will allocate, without running it
 #[derive(clap::Args)]
@@ -25,7 +29,12 @@ impl Args {
             .overridden(self.profile.threads, self.profile.iterations);
         let plan =
             Plan::new(&profile, cpu_count()).map_err(|error| self.profile.name_file(error))?;
-        let listing = plan.listing();
+        let listing = if plan.listing_entries() < QUICK_ENTRIES {
+            plan.listing()
+        } else {
+            let mut progress = Progress::new("planning");
+            plan.listing_with_progress(|share| progress.show(share))
+        };
         if self.json {
             output::json(&listing)?;
         } else {

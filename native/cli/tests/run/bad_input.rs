@@ -81,3 +81,19 @@ fn oversized_input_is_refused_within_256_mb() {
             .says(&[word]);
     }
 }
+
+#[test]
+fn a_plan_that_takes_long_shows_progress_from_the_start() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    let sandbox = Sandbox::new();
+    let profile = r#"<profile name="big"><item name="total_size">65536</item>
+        <item name="bucket_size">256</item></profile>"#;
+    sandbox.write("big.xml", profile);
+    let mut plan = sandbox.command("plan --profile big.xml --threads 250".split(' '));
+    let mut plan = plan.stderr(Stdio::piped()).spawn().unwrap();
+    let first = BufReader::new(plan.stderr.take().unwrap()).lines().next();
+    plan.kill().and_then(|()| plan.wait()).unwrap();
+    assert_eq!(first.unwrap().unwrap(), "planning: 0%");
+}
