@@ -19,7 +19,7 @@ namespace GcTest.Interop
         }
 
         /// Raised whenever an export is added, so that bindings can refuse an older library.
-        public const uint ABI_VERSION = (uint) 1;
+        public const uint ABI_VERSION = (uint) 2;
 
 
         /// The library's `ABI_VERSION`.
@@ -37,6 +37,12 @@ namespace GcTest.Interop
         /// Gives the runtime what `handles`, `pinning` and `safepoint` need. Call it once, before any of them runs.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_set_scenarios")]
         public static extern Status gctest_runtime_set_scenarios(ulong runtime, ref ScenarioCallbacks callbacks);
+
+        /// Makes `callback`, given `number`, the call `name`, such as `pinning.fill`. The callback gets the
+        /// arguments as 64-bit words, then the address of 16 zeroed bytes for its answer. The caller keeps it
+        /// callable until the runtime is freed and its runs have ended.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_add_call")]
+        public static extern Status gctest_runtime_add_call(ulong runtime, string name, ScenarioCall callback, uint number);
 
         /// Makes the handle through which runs reach this process's .NET runtime.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_create")]
@@ -383,6 +389,9 @@ namespace GcTest.Interop
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate Status ReplaceItems(IntPtr slots, uint count);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate Status ScenarioCall(uint number, IntPtr words, uint count);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate Status Settle(ulong mutator, IntPtr slots, uint count);

@@ -20,8 +20,7 @@ public sealed class ManagedRuntime : IDisposable
         RuntimeFacts.Describe(handle);
         TreeCallbacks trees = TreeCalls.Callbacks;
         Library.Check(Native.gctest_runtime_set_trees(handle, ref trees));
-        ScenarioCallbacks scenarios = ScenarioCalls.Callbacks;
-        Library.Check(Native.gctest_runtime_set_scenarios(handle, ref scenarios));
+        ScenarioCalls.Register(handle);
     }
 
     public ulong Handle { get; }

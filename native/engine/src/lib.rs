@@ -5,6 +5,7 @@
 //! - [`Control`] lets another thread watch, cancel and checkpoint the run.
 
 mod batch;
+mod calls;
 mod choices;
 pub mod clock;
 mod context;
@@ -26,6 +27,7 @@ mod stop;
 mod stop_watcher;
 
 pub use batch::Batch;
+pub use calls::Calls;
 pub use choices::Choices;
 pub use control::Control;
 pub use environment::{cpu_count, describe_environment, memory_bytes};

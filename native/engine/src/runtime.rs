@@ -6,7 +6,7 @@ use gctest_record::RuntimeInfo;
 use crate::scenarios::handles::tables::ManagedHandles;
 use crate::scenarios::pinning::heap::PinningHeap;
 use crate::scenarios::safepoint::spinners::Spinners;
-use crate::{GcEvent, Stop, TreeHeap};
+use crate::{Calls, GcEvent, Stop, TreeHeap};
 
 /// The .NET runtime of this process.
 pub trait Runtime: TreeHeap {
@@ -21,19 +21,24 @@ pub trait Runtime: TreeHeap {
     /// Starts an `EventListener` that sends to `events`, or with `None` stops it.
     fn listen(&self, events: Option<Sender<GcEvent>>) -> Result<(), Stop>;
 
+    /// The scenarios' own calls, if this runtime has managed code behind it.
+    fn calls(&self) -> Option<&Calls> {
+        None
+    }
+
     /// What the `handles` scenario needs, if this runtime has it.
     fn handles(&self) -> Option<&dyn ManagedHandles> {
-        None
+        Some(self.calls()?)
     }
 
     /// What the `pinning` scenario needs, if this runtime has it.
     fn pinning(&self) -> Option<&dyn PinningHeap> {
-        None
+        Some(self.calls()?)
     }
 
     /// What the `safepoint` scenario needs, if this runtime has it.
     fn spinners(&self) -> Option<&dyn Spinners> {
-        None
+        Some(self.calls()?)
     }
 }
 

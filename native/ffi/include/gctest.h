@@ -13,7 +13,7 @@ extern "C" {
 
 
 /// Raised whenever an export is added, so that bindings can refuse an older library.
-static const uint32_t GCTEST_ABI_VERSION = 1;
+static const uint32_t GCTEST_ABI_VERSION = 2;
 
 /// What `gctest_app_event` passes on.
 typedef enum gctest_appevent
@@ -177,6 +177,8 @@ typedef gctest_status (*gctest_readallocatedbytes)(uint64_t* bytes);
 
 typedef gctest_status (*gctest_replaceitems)(const void* slots, uint32_t count);
 
+typedef gctest_status (*gctest_scenariocall)(uint32_t number, const void* words, uint32_t count);
+
 typedef gctest_status (*gctest_settle)(uint64_t mutator, const void* slots, uint32_t count);
 
 typedef gctest_status (*gctest_spin)(gctest_spinloop body, const void* stop, void* turns);
@@ -276,6 +278,11 @@ gctest_status gctest_set_error(const char* message);
 
 /// Gives the runtime what `handles`, `pinning` and `safepoint` need. Call it once, before any of them runs.
 gctest_status gctest_runtime_set_scenarios(uint64_t runtime, const gctest_scenariocallbacks* callbacks);
+
+/// Makes `callback`, given `number`, the call `name`, such as `pinning.fill`. The callback gets the
+/// arguments as 64-bit words, then the address of 16 zeroed bytes for its answer. The caller keeps it
+/// callable until the runtime is freed and its runs have ended.
+gctest_status gctest_runtime_add_call(uint64_t runtime, const char* name, gctest_scenariocall callback, uint32_t number);
 
 /// Makes the handle through which runs reach this process's .NET runtime.
 gctest_status gctest_runtime_create(const gctest_runtimeprobes* probes, uint64_t* runtime);

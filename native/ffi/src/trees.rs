@@ -8,8 +8,8 @@ use gctest_record::{HeapSample, ObjectSizes};
 use gctest_workload::{ARRAY_KINDS, CLASSES};
 use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function};
 
-use crate::abi::{Status, answered, called, export};
-use crate::runtime::{ManagedRuntime, set_once};
+use crate::abi::{CallError, Status, answered, called, export, required};
+use crate::runtime::ManagedRuntime;
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
     exports.register(function!(gctest_runtime_set_trees))
@@ -58,7 +58,12 @@ pub extern "C" fn gctest_runtime_set_trees(
     runtime: u64,
     callbacks: Option<&TreeCallbacks>,
 ) -> Status {
-    export(|| set_once(&ManagedRuntime::get(runtime)?.trees, callbacks))
+    export(|| {
+        let set = ManagedRuntime::get(runtime)?
+            .trees
+            .set(required(callbacks, "callbacks")?.clone());
+        set.map_err(|_| CallError(Status::OutOfOrder, "these callbacks are already set".into()))
+    })
 }
 
 impl ManagedRuntime {

@@ -1,23 +1,26 @@
 //! The .NET runtime as a Rust object: the probes that managed code hands over, and its facts.
 
-mod scenarios;
+mod calls;
+mod version_1;
 
 use std::sync::{Arc, OnceLock};
 
 use crossbeam_channel::Sender;
-use gctest_engine::scenarios::{ManagedHandles, PinningHeap, Spinners};
-use gctest_engine::{Counters, EventKind, GcEvent, Runtime, Stop, clock};
+use gctest_engine::{Calls, Counters, EventKind, GcEvent, Runtime, Stop, clock};
 use gctest_record::RuntimeInfo;
 use interoptopus::patterns::string::AsciiPointer;
 use interoptopus::{InventoryBuilder, callback, ffi_function, ffi_type, function};
 use parking_lot::Mutex;
 
-use self::scenarios::ScenarioCallbacks;
+pub use self::calls::{ScenarioCall, gctest_runtime_add_call};
+use self::version_1::gctest_runtime_set_scenarios;
 use crate::abi::{CallError, HANDLES, Status, answered, called, export, required, text};
 use crate::trees::TreeCallbacks;
 
 pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
-    scenarios::register(exports)
+    exports
+        .register(function!(gctest_runtime_set_scenarios))
+        .register(function!(gctest_runtime_add_call))
         .register(function!(gctest_runtime_create))
         .register(function!(gctest_runtime_describe))
         .register(function!(gctest_runtime_report_event))
@@ -74,7 +77,7 @@ struct Listening {
 pub(crate) struct ManagedRuntime {
     pub probes: RuntimeProbes,
     pub trees: OnceLock<TreeCallbacks>,
-    scenarios: OnceLock<ScenarioCallbacks>,
+    calls: Calls,
     info: Mutex<RuntimeInfo>,
     listening: Mutex<Option<Listening>>,
 }
@@ -95,15 +98,6 @@ impl ManagedRuntime {
             )),
         }
     }
-}
-
-/// Stores a scenario's callbacks, which may be given only once.
-pub(crate) fn set_once<T: Clone>(
-    cell: &OnceLock<T>,
-    callbacks: Option<&T>,
-) -> Result<(), CallError> {
-    cell.set(required(callbacks, "callbacks")?.clone())
-        .map_err(|_| CallError(Status::OutOfOrder, "these callbacks are already set".into()))
 }
 
 impl Runtime for ManagedRuntime {
@@ -136,16 +130,8 @@ impl Runtime for ManagedRuntime {
         called(self.probes.listen.call_if_some(on.into()))
     }
 
-    fn handles(&self) -> Option<&dyn ManagedHandles> {
-        Some(&self.scenarios.get()?.handles)
-    }
-
-    fn pinning(&self) -> Option<&dyn PinningHeap> {
-        Some(&self.scenarios.get()?.pinning)
-    }
-
-    fn spinners(&self) -> Option<&dyn Spinners> {
-        Some(&self.scenarios.get()?.safepoint)
+    fn calls(&self) -> Option<&Calls> {
+        Some(&self.calls)
     }
 }
 
@@ -164,7 +150,7 @@ pub extern "C" fn gctest_runtime_create(
         let runtime = ManagedRuntime {
             probes,
             trees: OnceLock::new(),
-            scenarios: OnceLock::new(),
+            calls: Calls::default(),
             info: Mutex::default(),
             listening: Mutex::default(),
         };

@@ -11,6 +11,18 @@ pub struct TableClient<'a> {
 }
 
 impl TableClient<'_> {
+    /// The addresses of this client and of the two functions that managed code calls on it.
+    pub(super) fn entry_points(&mut self) -> [u64; 3] {
+        extern "C" fn alloc(table: &mut TableClient, number: u32) -> u64 {
+            table.alloc(number)
+        }
+        extern "C" fn free(table: &mut TableClient, handle: u64) -> u32 {
+            table.free(handle).into()
+        }
+        let client = std::ptr::from_mut(self) as *const ();
+        [client, alloc as *const (), free as *const ()].map(|address| address as u64)
+    }
+
     /// A handle of the kind `number` mod 4 to target `number`, or 0 on failure.
     #[inline]
     pub fn alloc(&mut self, number: u32) -> u64 {

@@ -5,44 +5,60 @@ use std::ops::Range;
 use gctest_handles::Kind;
 
 use super::table_client::TableClient;
+use crate::calls::{answer, argument, managed_calls};
 use crate::{Control, Stop};
 
 /// Handles in one call. A multiple of 20, so that every batch starts at a multiple of 4 and of 10.
 const BATCH: usize = 20_000;
 
-/// The runtime's table or ours. `first` is the number of `handles[0]`.
-pub trait HandleTable: Sync {
-    /// Gives handle i the kind i mod 4, and a new boxed i to which nothing else refers.
-    fn alloc_fresh(&self, first: u32, handles: &mut [u64]) -> Result<(), Stop>;
+managed_calls! {
+    "handles",
+    /// The runtime's table or ours. `first` is the number of `handles[0]`.
+    pub trait HandleTable: Sync {
+        /// Gives handle i the kind i mod 4, and a new boxed i to which nothing else refers.
+        fn alloc_fresh(&self, first: u32, handles: &mut [u64]) -> Result<(), Stop>;
 
-    /// Reads every handle, taking handle i to be of the kind i mod 4.
-    fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop>;
+        /// Reads every handle, taking handle i to be of the kind i mod 4.
+        fn census(&self, first: u32, handles: &[u64]) -> Result<Census, Stop>;
 
-    /// Frees and zeroes every `stride`th handle that is not 0, and returns how many there were.
-    fn free(&self, stride: u32, handles: &mut [u64]) -> Result<u32, Stop>;
+        /// Frees and zeroes every `stride`th handle that is not 0, and returns how many there were.
+        fn free(&self, stride: u32, handles: &mut [u64]) -> Result<u32, Stop>;
+    }
 }
 
-/// `GCHandle`, and what else the scenario needs from managed code.
-pub trait ManagedHandles: HandleTable {
-    /// Makes targets `0..count`, in place of any earlier ones.
-    fn make_targets(&self, count: u32) -> Result<(), Stop>;
+managed_calls! {
+    "handles",
+    /// `GCHandle`, and what else the scenario needs from managed code.
+    pub trait ManagedHandles: HandleTable {
+        /// Makes targets `0..count`, in place of any earlier ones.
+        fn make_targets(&self, count: u32) -> Result<(), Stop>;
 
-    /// Points handle i at target i, which already exists. With no `kind`, it gets i mod 4.
-    fn alloc_existing(
-        &self,
-        kind: Option<Kind>,
-        first: u32,
-        handles: &mut [u64],
-    ) -> Result<(), Stop>;
+        /// Points handle i at target i, which already exists. With no `kind`, it gets i mod 4.
+        fn alloc_existing(&self, kind: Option<Kind>, first: u32, handles: &mut [u64]) -> Result<(), Stop>;
 
-    /// Makes these targets keys of a `ConditionalWeakTable`, which holds a dependent handle for each.
-    fn add_dependents(&self, targets: Range<u32>) -> Result<(), Stop>;
+        /// Makes these targets keys of a `ConditionalWeakTable`, which holds a dependent handle for each.
+        fn add_dependents(&self, targets: Range<u32>) -> Result<(), Stop>;
 
-    /// Lets go of the targets, and waits until the dependent handles have been freed.
-    fn drop_targets(&self) -> Result<(), Stop>;
+        /// Lets go of the targets, and waits until the dependent handles have been freed.
+        fn drop_targets(&self) -> Result<(), Stop>;
 
-    /// Fills `handles` from our table and frees them again, with one native call for each.
-    fn cycle_through(&self, table: &mut TableClient, handles: &mut [u64]) -> Result<(), Stop>;
+        /// Fills `handles` from our table and frees them again, with one native call for each.
+        fn cycle_through(&self, table: &mut TableClient, handles: &mut [u64]) -> Result<(), Stop>;
+    }
+}
+
+argument! {
+    Option<Kind>: |kind| [kind.map_or(u64::MAX, |kind| kind as u64)];
+    &mut TableClient<'_>: |table| table.entry_points();
+}
+
+answer! {
+    Census: |[first, second]| Self {
+        allocated: first & 0xFFFF_FFFF,
+        has_target: first >> 32,
+        normal_reclaimed: second & 0xFFFF_FFFF,
+        wrong_targets: second >> 32,
+    };
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -81,6 +81,9 @@ impl Churn<'_> {
                     .add_array(slot, self.words, pin)
                     .map(|address| arrays.push(Array { slot, address }))
             })?;
+            if arrays[number as usize].address.is_null() {
+                return Err(Stop::Failed("add_array gave a null address".into()));
+            }
             if number == 0 {
                 first_collection = self.runtime.counters()?.latest_collection();
             }

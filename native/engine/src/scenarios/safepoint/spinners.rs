@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::Stop;
+use crate::calls::{argument, managed_calls};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ManagedLoop {
@@ -12,11 +13,16 @@ pub enum ManagedLoop {
     Allocating,
 }
 
-pub trait Spinners: Sync {
-    /// Loops in managed code until `stop` is not 0, and writes its count of turns to `turns`.
-    ///
-    /// Both words are native memory, so the loop can be ended while the runtime waits for it.
-    fn spin(&self, body: ManagedLoop, stop: &AtomicU32, turns: &AtomicU32) -> Result<(), Stop>;
+argument! { ManagedLoop: |body| [body as u64]; }
+
+managed_calls! {
+    "safepoint",
+    pub trait Spinners: Sync {
+        /// Loops in managed code until `stop` is not 0, and writes its count of turns to `turns`.
+        ///
+        /// Both words are native memory, so the loop can be ended while the runtime waits for it.
+        fn spin(&self, body: ManagedLoop, stop: &AtomicU32, turns: &AtomicU32) -> Result<(), Stop>;
+    }
 }
 
 #[derive(Clone, Copy)]

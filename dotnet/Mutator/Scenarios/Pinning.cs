@@ -8,22 +8,32 @@ using GcTest.Interop;
 namespace GcTest.Scenarios;
 
 /// <summary>The slots of the pinning scenario: items that turn into garbage, and arrays among them.</summary>
-internal sealed unsafe class PinningSlots
+internal sealed unsafe class Pinning
 {
+    public static readonly (string, Action<Call>)[] Calls =
+    [
+        ("pinning.has_pinned_heap", static call => call.Answer(AllocateArray is not null)),
+        ("pinning.fill", static call => Current.Fill(call.Int(0))),
+        ("pinning.add_array", static call => call.Answer(Current.AddArray(call.Int(0), call.Int(1), (PinKind)call.Int(2)))),
+        ("pinning.replace", static call => Current.Replace(call.Slice<int>(0))),
+        ("pinning.locate", static call => call.Answer(Current.Locate(call.Int(0)))),
+        ("pinning.release", static _ => Current.Release()),
+        ("pinning.watch_arrays", static _ => Current.WatchArrays()),
+        ("pinning.arrays_alive", static call => call.Answer(Current.CountArraysAlive())),
+    ];
+
     private static readonly Func<int, bool, int[]>? AllocateArray = (Func<int, bool, int[]>?)typeof(GC)
         .GetMethod("AllocateArray")?.MakeGenericMethod(typeof(int)).CreateDelegate(typeof(Func<int, bool, int[]>));
 
     // One for each thread, so that no other run can unpin an array that Rust is reading.
     [ThreadStatic]
-    private static PinningSlots? _current;
+    private static Pinning? _current;
 
     private readonly List<GCHandle> _pins = [];
     private object[] _slots = [];
     private WeakReference[] _watched = [];
 
-    public static bool HasPinnedHeap => AllocateArray is not null;
-
-    public static PinningSlots Current => _current ??= new PinningSlots();
+    public static Pinning Current => _current ??= new Pinning();
 
     [MethodImpl(Callback.Optimised)]
     public void Fill(int count)

@@ -7,8 +7,13 @@ namespace GcTest.Scenarios;
 
 /// <summary>The loops of the safepoint scenario. Each is a method of its own, since the JIT decides
 /// method by method where a thread can be stopped.</summary>
-internal static unsafe class Spinners
+internal static unsafe class Safepoint
 {
+    public static readonly (string, Action<Call>)[] Calls =
+    [
+        ("safepoint.spin", static call => Spin((SpinLoop)call.Int(0), (uint*)call.Address(1), (uint*)call.Address(2))),
+    ];
+
     public static void Spin(SpinLoop body, uint* stop, uint* turns)
     {
         delegate*<uint*, uint*, void> loop = body switch
