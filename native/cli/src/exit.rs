@@ -41,6 +41,13 @@ impl Failure {
         }
     }
 
+    pub fn interrupted() -> Self {
+        Self {
+            exit: Exit::Interrupted,
+            message: "interrupted".into(),
+        }
+    }
+
     pub fn failed(message: impl Display) -> Self {
         Self {
             exit: Exit::Failed,

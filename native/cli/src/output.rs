@@ -19,9 +19,22 @@ fn write_result(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<
     }
 }
 
-/// Prints `text` as it is, with no newline added.
+/// Spells out control characters. Text from a record, a trace or a device must not drive the terminal.
+fn printable(text: impl Display) -> String {
+    let mut safe = String::new();
+    for character in text.to_string().chars() {
+        match character {
+            '\n' | '\t' => safe.push(character),
+            _ if character.is_control() => safe.extend(character.escape_default()),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+/// Prints `text`, with no newline added.
 pub fn text(text: impl Display) -> Result<(), Failure> {
-    write_result(|stdout| write!(stdout, "{text}"))
+    write_result(|stdout| stdout.write_all(printable(text).as_bytes()))
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
@@ -42,7 +55,7 @@ pub fn records(records: &[Record], as_json: bool, several: bool) -> Result<(), F
 
 /// One line on standard error.
 pub fn note(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
 pub fn warn(problem: impl Display) {

@@ -4,16 +4,51 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, ErrorKind, Read};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, BufWriter, Cursor, ErrorKind, Read};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+
+/// How long a pipe may be without a writer.
+const PIPE_TIMEOUT: Timespec = Timespec {
+    tv_sec: 2,
+    tv_nsec: 0,
+};
+
+/// As [`File::open`], which would wait for good on a named pipe that nothing writes to.
+pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC;
+    let mut file = File::from(rustix::fs::open(
+        path,
+        flags | OFlags::NONBLOCK,
+        Mode::empty(),
+    )?);
+    let mut first = Vec::new();
+    let is_pipe = file.metadata()?.file_type().is_fifo();
+    if is_pipe {
+        poll(
+            &mut [PollFd::new(&file, PollFlags::IN)],
+            Some(&PIPE_TIMEOUT),
+        )?;
+    }
+    rustix::fs::fcntl_setfl(&file, flags)?;
+    // With no writer, a read ends at once. With a slow one, it waits.
+    if is_pipe && (&mut file).take(1).read_to_end(&mut first)? == 0 {
+        return Err(io::Error::other("it is a pipe that nothing writes to"));
+    }
+    Ok(Cursor::new(first).chain(file))
+}
 
 /// Refuses a file of more than `most_mib`, with [`ErrorKind::FileTooLarge`].
 pub fn read(path: &Path, most_mib: u64) -> io::Result<Vec<u8>> {
-    let (file, most) = (File::open(path)?, most_mib << 20);
+    let (file, most) = (open(path)?, most_mib << 20);
     let mut bytes = Vec::new();
     // A pipe or a device has no length to check beforehand.
-    if file.metadata()?.len() > most || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
+    if fs::metadata(path)?.len() > most
+        || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most
+    {
         let problem = format!("it is larger than {most_mib} MiB, the limit");
         return Err(io::Error::new(ErrorKind::FileTooLarge, problem));
     }

@@ -8,7 +8,7 @@ use gctest_session::{DEFAULT_FOLDER, interrupt};
 use gctest_tizen::{Sdb, SecurityProfile};
 
 use crate::exit::{Exit, Failure};
-use crate::launch::{Configuration, LaunchOptions, Subject, dotnet, prepare_folder};
+use crate::launch::{Conditions, Configuration, LaunchOptions, Subject, dotnet, prepare_folder};
 use crate::output;
 
 const TRIAL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -86,7 +86,11 @@ fn try_runtime(program: &Path) -> Result<Record, Failure> {
     let request = scenarios::find("trees").and_then(|trees| Request::new(trees, &choices));
     let subject = Subject::Scenario(request.map_err(Failure::failed)?);
     let out = tempfile::tempdir().map_err(Failure::failed)?;
-    let configuration = Configuration::new(subject, Some(program), Vec::new())?;
+    let conditions = Conditions {
+        dotnet: Some(program.into()),
+        ..Conditions::default()
+    };
+    let configuration = Configuration::new(subject, conditions)?;
     let options = LaunchOptions {
         out: out.path(),
         timeout: Some(TRIAL_TIMEOUT),

@@ -4,11 +4,10 @@ use clap::value_parser;
 use gctest_engine::Request;
 use gctest_record::Status;
 use gctest_session::{DEFAULT_FOLDER, Outcome, interrupt};
-use gctest_settings::Setting;
 
-use crate::args::WorkloadArgs;
+use crate::args::{ConditionArgs, WorkloadArgs};
 use crate::exit::{Exit, Failure};
-use crate::launch::{Configuration, LaunchOptions, Subject, prepare_folder};
+use crate::launch::{Configuration, LaunchOptions, Subject, prepare_launch_folder};
 use crate::output;
 use crate::progress::Progress;
 
@@ -22,15 +21,11 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, after_long_help = format!("GC settings:\n{}\n\n{EXAMPLES}", gctest_settings::help()))]
 pub struct Args {
-    /// A GC setting, such as gen0size=4MiB; --help lists them
-    #[arg(long, value_name = "KEY=VALUE")]
-    gc: Vec<Setting>,
+    #[command(flatten)]
+    conditions: ConditionArgs,
     /// How many times to run, each in a fresh process
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     launches: u32,
-    /// The dotnet program whose newest runtime is measured
-    #[arg(long, value_name = "FILE")]
-    dotnet: Option<PathBuf>,
     /// The folder for the result files
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
@@ -49,10 +44,10 @@ impl Args {
         let requests = self.workload.requests()?;
         let configure = |request: &Request| {
             let subject = Subject::Scenario(request.clone());
-            Configuration::new(subject, self.dotnet.as_deref(), self.gc.clone())
+            Configuration::new(subject, self.conditions.conditions()?)
         };
         let all: Vec<_> = requests.iter().map(configure).collect::<Result<_, _>>()?;
-        prepare_folder(&self.out)?;
+        prepare_launch_folder(&self.out)?;
         if let Some(warning) = requests.iter().find_map(Request::memory_warning) {
             output::warn(warning);
         }

@@ -1,90 +1,153 @@
-//! The record of a launch whose host crashed or was killed.
+//! Why a runtime ended without a result, from its exit status and its last words.
 
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::ExitStatus;
+use std::process::{ChildStderr, ExitStatus};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
-use gctest_record::{Record, Status};
-use gctest_session::{Job, Outcome};
+use gctest_analysis::units::bytes;
+use gctest_record::Status;
+use parking_lot::Mutex;
+use rustix::process::{Resource, Signal, getrlimit};
 
-use super::dotnet::HOW_TO_GET;
-use crate::exit::Failure;
-
-const SIGKILL: i32 = 9;
 /// How the runtimes say that they have no memory: in words, or as E_OUTOFMEMORY.
-const OUT_OF_MEMORY: [&str; 4] = [
-    "outofmemory",
-    "out of memory",
-    "0x8007000e",
-    "gc heap initialization failed",
-];
-
+const OUT_OF_MEMORY: [&str; 3] = ["outofmemory", "out of memory", "0x8007000e"];
 /// All that a runtime prints when its compiler needs a string and the heap is full.
 const ABORTED_IN_COMPILER: &str = "pal_sehexception";
+const NO_HEAP: &str = "gc heap initialization failed";
+const NO_RUNTIME: &str = "failed to create coreclr";
+/// The error codes with which the collector rejects its settings start with this.
+const BAD_SETTINGS: &str = "0x801320";
+/// A shell, and a runtime that handles the signal, exit with this plus the signal's number.
+const SIGNAL_EXIT_BASE: i32 = 128;
 
-/// A host that ended without giving a result.
-pub struct Crash {
-    pub status: ExitStatus,
-    /// The start of what it wrote to standard error.
-    pub stderr: String,
-    /// We had asked it to stop.
-    pub cancelled: bool,
+const KEPT_BYTES: usize = 16 << 10;
+/// A process that the child started may hold its standard error open after it.
+const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Passes a child's standard error on as it comes, and keeps the end of it.
+pub struct StderrRelay {
+    kept: Arc<Mutex<Vec<u8>>>,
+    closed: mpsc::Receiver<()>,
 }
 
-impl Crash {
-    /// Saves the last checkpoint, with the cause of the crash.
-    pub fn recover(&self, job: Job, dotnet: &Path) -> Result<Outcome, Failure> {
-        let path = job.blank.path_in(&job.folders[0]).ok();
-        let saved = path.and_then(|path| Record::load(&path).ok()?.pop());
-        let started = saved.is_some();
-        let mut record = saved.unwrap_or(job.blank);
-        if record.status == Status::Running {
-            (record.status, record.error) = diagnose(self, started, has_heap_limit(&record))
-                .ok_or_else(|| {
-                    Failure::failed(format!(
-                        "{} could not start the benchmark ({}).\n{HOW_TO_GET}",
-                        dotnet.display(),
-                        self.status,
-                    ))
-                })?;
-            record.settings = gctest_settings::read_back(&job.settings, &record);
-        }
-        Ok(gctest_session::save(record, &job.folders))
+impl StderrRelay {
+    pub fn start(mut stderr: ChildStderr) -> Self {
+        let (open, closed) = mpsc::channel();
+        let kept = Arc::new(Mutex::new(Vec::new()));
+        let tail = kept.clone();
+        thread::spawn(move || {
+            let (_open, mut chunk) = (open, [0; KEPT_BYTES]);
+            while let Ok(length @ 1..) = stderr.read(&mut chunk) {
+                let _ = io::stderr().write_all(&chunk[..length]);
+                let mut tail = tail.lock();
+                let excess = (tail.len() + length).saturating_sub(KEPT_BYTES);
+                tail.drain(..excess);
+                tail.extend(&chunk[..length]);
+            }
+        });
+        Self { kept, closed }
+    }
+
+    pub fn finish(self) -> String {
+        let _ = self.closed.recv_timeout(STDERR_TIMEOUT);
+        String::from_utf8_lossy(&self.kept.lock()).into_owned()
     }
 }
 
-fn has_heap_limit(record: &Record) -> bool {
-    let environment = &record.environment;
-    let runtime = environment.runtime.as_ref();
-    runtime
-        .and_then(|runtime| runtime.available_memory_bytes.zip(environment.memory_bytes))
-        .is_some_and(|(available, installed)| available < installed)
+pub struct Crash {
+    pub status: ExitStatus,
+    /// The end of what it wrote to standard error.
+    pub stderr: String,
 }
 
-/// `None` if the fault is in the .NET installation and not in this launch.
-fn diagnose(crash: &Crash, started: bool, limited: bool) -> Option<(Status, Option<String>)> {
-    let stderr = crash.stderr.to_lowercase();
-    let out_of_memory = OUT_OF_MEMORY.iter().any(|words| stderr.contains(words))
-        || limited && stderr.contains(ABORTED_IN_COMPILER);
-    let (status, error) = match (out_of_memory, started) {
-        _ if crash.cancelled => return Some((Status::Cancelled, None)),
-        (true, false) => (
-            Status::OutOfMemory,
-            "the runtime could not start under this heap or memory limit".into(),
-        ),
-        (true, true) => (
-            Status::OutOfMemory,
-            "the runtime ran out of memory and ended the process".into(),
-        ),
-        (false, _) if crash.status.signal() == Some(SIGKILL) => (
-            Status::Running,
-            "the process was killed, as a system short of memory does".into(),
-        ),
-        (false, true) => (
-            Status::Failed,
-            format!("the process crashed ({})", crash.status),
-        ),
-        (false, false) => return None,
-    };
-    Some((status, Some(error)))
+impl Crash {
+    fn says(&self, words: &str) -> bool {
+        self.stderr.to_lowercase().contains(words)
+    }
+
+    pub fn ended_by(&self, signal: Signal) -> bool {
+        self.status.signal() == Some(signal.as_raw())
+            || self.status.code() == Some(SIGNAL_EXIT_BASE + signal.as_raw())
+    }
+
+    /// Whether someone asked the process to end.
+    pub fn was_interrupted(&self) -> bool {
+        [Signal::INT, Signal::TERM, Signal::HUP]
+            .into_iter()
+            .any(|signal| self.ended_by(signal))
+    }
+
+    /// `limited`: the heap had a limit.
+    pub fn ran_out_of_memory(&self, limited: bool) -> bool {
+        OUT_OF_MEMORY.iter().any(|words| self.says(words))
+            || limited && self.says(ABORTED_IN_COMPILER)
+    }
+
+    /// Why the runtime did not start with these variables. `None` if it did not say that.
+    pub fn start_failure(&self, variables: &BTreeMap<String, String>) -> Option<(Status, String)> {
+        if !self.says(NO_RUNTIME) && !self.says(NO_HEAP) {
+            return None;
+        }
+        let failed = |cause| {
+            Some((
+                Status::Failed,
+                format!("the runtime could not start: {cause}"),
+            ))
+        };
+        let limited = limits_memory(variables);
+        if self.ran_out_of_memory(false)
+            && let Some(limit) = getrlimit(Resource::As).current
+        {
+            return failed(format!(
+                "it reserves more address space than the {} that `ulimit -v` allows; \
+                 raise that, or set a smaller heaphardlimit",
+                bytes(limit)
+            ));
+        }
+        let no_heap = self.says(NO_HEAP) && !self.says(BAD_SETTINGS);
+        if limited && (no_heap || self.ran_out_of_memory(limited)) {
+            return Some((Status::OutOfMemory, LIMIT_TOO_SMALL.into()));
+        }
+        if let Some(problem) = temporary_folder_problem(variables).filter(|_| !self.says(NO_HEAP)) {
+            return failed(problem);
+        }
+        let said = self.stderr.lines().find(|line| {
+            let line = line.to_lowercase();
+            line.contains(NO_HEAP) || line.contains(NO_RUNTIME)
+        })?;
+        failed(if self.says(BAD_SETTINGS) {
+            format!("it rejects these GC settings ({})", said.trim())
+        } else if self.ran_out_of_memory(false) {
+            format!(
+                "it could not get the memory that its settings ask for ({})",
+                said.trim()
+            )
+        } else {
+            said.trim().into()
+        })
+    }
+}
+
+pub const LIMIT_TOO_SMALL: &str = "the runtime could not start under this heap or memory limit";
+
+/// Whether a variable limits the heap.
+pub fn limits_memory(variables: &BTreeMap<String, String>) -> bool {
+    let limits = |name: &String| name.contains("GCHeapHardLimit") || name.contains("GCTotalPhys");
+    variables.keys().any(limits)
+}
+
+/// The runtime makes its diagnostics socket and its debugger's pipes in `TMPDIR`.
+pub fn temporary_folder_problem(variables: &BTreeMap<String, String>) -> Option<String> {
+    let folder = variables.get("TMPDIR").filter(|folder| !folder.is_empty());
+    let folder = folder.map_or("/tmp", String::as_str);
+    tempfile::tempfile_in(folder).err().map(|error| {
+        format!(
+            "it cannot write to the temporary folder {folder} ({}); set TMPDIR to one that it can",
+            error.kind()
+        )
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::checkout;
 use crate::exit::Failure;
@@ -39,4 +40,48 @@ pub fn installed() -> impl Iterator<Item = PathBuf> {
         .into_iter()
         .flatten()
         .filter_map(|program| which::which(program).ok())
+}
+
+/// The `dotnet` program that has a runtime of this version, and the newest such version in full.
+pub fn find_version(named: Option<&Path>, wanted: &str) -> Result<(PathBuf, String), Failure> {
+    let mut programs = vec![find(named)?];
+    programs.extend(installed().filter(|_| named.is_none()));
+    let wanted = wanted.trim();
+    let matches = |version: &&String| {
+        let rest = version.strip_prefix(wanted);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-']))
+    };
+    let mut offers = Vec::new();
+    for program in programs {
+        let versions = runtimes_of(&program);
+        if let Some(version) = versions.iter().rfind(matches) {
+            return Ok((program, version.clone()));
+        }
+        let offer = match &versions[..] {
+            [] => format!("{} lists no runtime", program.display()),
+            _ => format!("{} has {}", program.display(), versions.join(", ")),
+        };
+        if !offers.contains(&offer) {
+            offers.push(offer);
+        }
+    }
+    Err(Failure::bad_input(format!(
+        "--runtime {wanted}: there is no such runtime; {}\n\
+         Choose one of those, or name another dotnet program with --dotnet FILE.",
+        offers.join("; ")
+    )))
+}
+
+/// Oldest first, as `dotnet` lists them.
+fn runtimes_of(program: &Path) -> Vec<String> {
+    let listed = Command::new(program).arg("--list-runtimes").output();
+    let text = listed.map(|listed| listed.stdout).unwrap_or_default();
+    let version = |line: &str| {
+        let rest = line.strip_prefix("Microsoft.NETCore.App ")?;
+        Some(rest.split(' ').next()?.to_owned())
+    };
+    String::from_utf8_lossy(&text)
+        .lines()
+        .filter_map(version)
+        .collect()
 }

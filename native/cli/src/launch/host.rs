@@ -1,44 +1,44 @@
 //! Launching a scenario in our own host, whose side of the protocol is `gctest_session::host`.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::collections::BTreeMap;
+use std::io::{self, BufReader};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{ChildStderr, Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use gctest_engine::Request;
-use gctest_session::host::{self, CANCEL_PATIENCE, Message, Order};
-use gctest_session::{Job, Outcome, interrupt};
-use gctest_settings::Setting;
+use gctest_record::{Record, Status};
+use gctest_session::host::{self, CANCEL_PATIENCE, Message};
+use gctest_session::{Outcome, Task, interrupt};
+use rustix::process::Signal;
 
-use super::crash::Crash;
-use super::{Configuration, LaunchOptions, host_files};
+use super::crash::{self, Crash, StderrRelay};
+use super::timeout::Timeout;
+use super::{Conditions, LaunchOptions, dotnet, host_files};
 use crate::exit::Failure;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// A process that the host started may hold its standard error open after it.
-const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
-const STDERR_KEPT_BYTES: usize = 16 << 10;
+/// How the host starts the line for an exception of its own.
+const HOST_ERROR: &str = "gctest host: ";
 
 pub fn launch(
     request: &Request,
-    configuration: &Configuration,
+    conditions: &Conditions,
     options: &LaunchOptions,
     progress: &mut dyn FnMut(f64),
 ) -> Result<Outcome, Failure> {
-    let order = Order {
-        job: Job {
-            settings: configuration.settings.clone(),
-            ..Job::new(request, vec![options.out.to_owned()])
-        },
-        verbose: options.verbose,
-    };
+    let mut task = Task::new(request, vec![options.out.to_owned()]);
+    task.settings = conditions.settings.clone();
+    task.variables = conditions.given_variables();
+    task.verbose = options.verbose;
     // Holds the host's files, if they had to go in a temporary folder.
     let unpacked;
-    let (program, argument) = match &configuration.dotnet {
+    let (program, argument) = match &conditions.dotnet {
         Some(dotnet) => {
             unpacked = host_files::unpack()?;
             (dotnet.clone(), unpacked.entry_point())
@@ -46,17 +46,92 @@ pub fn launch(
         None => (env::current_exe().map_err(Failure::failed)?, "host".into()),
     };
     let mut command = Command::new(&program);
-    command.arg(argument);
-    command.envs(configuration.settings.iter().flat_map(Setting::variables));
-    run(command, &order, options.timeout, progress)
-        .map_err(|error| Failure::failed(format!("cannot run {}: {error}", program.display())))?
-        .or_else(|crash| crash.recover(order.job, &program))
+    command.args(conditions.dotnet_arguments()).arg(argument);
+    conditions.apply(&mut command);
+
+    let mut timeout = Timeout::start(options.timeout);
+    let program = program.display();
+    let ended = run(command, &task, &mut timeout, progress)
+        .map_err(|error| Failure::failed(format!("cannot run {program}: {error}")))?;
+    let crash = match ended {
+        Ok(mut outcome) => {
+            if outcome.record.status == Status::Cancelled && timeout.error().is_some() {
+                outcome.record.error = timeout.error();
+                let _ = outcome.record.save_in(options.out);
+            }
+            return Ok(outcome);
+        }
+        Err(crash) => crash,
+    };
+    let path = task.record.path_in(options.out).ok();
+    let checkpoint = path.and_then(|path| Record::load(&path).ok()?.pop());
+    let mut record = checkpoint.clone().unwrap_or(task.record);
+    if record.status == Status::Running {
+        let cancelled = timeout.error().is_some() || interrupt::requested();
+        (record.status, record.error) = if cancelled || crash.was_interrupted() {
+            (Status::Cancelled, timeout.error())
+        } else {
+            let cause = diagnose(&crash, checkpoint.as_ref(), &conditions.environment());
+            let (status, error) = cause.ok_or_else(|| {
+                Failure::failed(format!(
+                    "{program} could not start the benchmark ({}).\n{}",
+                    crash.status,
+                    dotnet::HOW_TO_GET
+                ))
+            })?;
+            (status, Some(error))
+        };
+        record.settings = gctest_settings::read_back(&task.settings, &record);
+    }
+    Ok(gctest_session::save(record, &task.folders))
+}
+
+/// `None` if the fault is in the .NET installation and not in this launch.
+fn diagnose(
+    crash: &Crash,
+    checkpoint: Option<&Record>,
+    variables: &BTreeMap<String, String>,
+) -> Option<(Status, String)> {
+    let limited = checkpoint.map_or(crash::limits_memory(variables), has_heap_limit);
+    let host_error = crash.stderr.split_once(HOST_ERROR);
+    let (status, error) = match checkpoint {
+        None if let Some(failure) = crash.start_failure(variables) => failure,
+        None if crash.ran_out_of_memory(limited) => {
+            (Status::OutOfMemory, crash::LIMIT_TOO_SMALL.into())
+        }
+        Some(_) if crash.ran_out_of_memory(limited) => (
+            Status::OutOfMemory,
+            "the runtime ran out of memory and ended the process".into(),
+        ),
+        _ if crash.status.signal() == Some(Signal::KILL.as_raw()) => (
+            Status::Running,
+            "the process was killed, as a system short of memory does".into(),
+        ),
+        None if let Some((_, error)) = host_error => (
+            Status::Failed,
+            format!("the host could not start: {}", error.trim()),
+        ),
+        None if crash.status.signal().is_none() => return None,
+        _ => (
+            Status::Failed,
+            format!("the process crashed ({})", crash.status),
+        ),
+    };
+    Some((status, error))
+}
+
+fn has_heap_limit(record: &Record) -> bool {
+    let environment = &record.environment;
+    let runtime = environment.runtime.as_ref();
+    runtime
+        .and_then(|runtime| runtime.available_memory_bytes.zip(environment.memory_bytes))
+        .is_some_and(|(available, installed)| available < installed)
 }
 
 fn run(
     mut command: Command,
-    order: &Order,
-    timeout: Option<Duration>,
+    task: &Task,
+    timeout: &mut Timeout,
     progress: &mut dyn FnMut(f64),
 ) -> io::Result<Result<Outcome, Crash>> {
     let (socket, hosts_end) = UnixStream::pair()?;
@@ -68,12 +143,13 @@ fn run(
     let mut child = command.spawn()?;
     // `command` holds a copy of the host's socket, which would hide the host's exit from us.
     drop(command);
-    let stderr = relay(child.stderr.take().expect("it is piped"));
+    let stderr = StderrRelay::start(child.stderr.take().expect("it is piped"));
     let messages = receive(socket.try_clone()?);
-    // If the host is dead already, its status says more than this error would.
-    let _ = host::send(&socket, order);
+    if host::send(&socket, task).is_err() {
+        // The host must not wait for the rest. Its exit status will say more than this error.
+        let _ = socket.shutdown(Shutdown::Write);
+    }
 
-    let started = Instant::now();
     let mut cancelled_at = None;
     let outcome = loop {
         match messages.recv_timeout(POLL_INTERVAL) {
@@ -82,7 +158,7 @@ fn run(
             Err(RecvTimeoutError::Disconnected) => break None,
             Err(RecvTimeoutError::Timeout) => {}
         }
-        if interrupt::requested() || timeout.is_some_and(|timeout| started.elapsed() > timeout) {
+        if interrupt::requested() || timeout.has_passed(child.id()) {
             let _ = socket.shutdown(Shutdown::Write);
             if cancelled_at.get_or_insert_with(Instant::now).elapsed() > CANCEL_PATIENCE {
                 child.kill()?;
@@ -90,13 +166,8 @@ fn run(
             }
         }
     };
-    let status = child.wait()?;
-    let stderr = stderr.recv_timeout(STDERR_TIMEOUT).unwrap_or_default();
-    Ok(outcome.ok_or(Crash {
-        status,
-        stderr,
-        cancelled: cancelled_at.is_some() || interrupt::requested(),
-    }))
+    let (status, stderr) = (child.wait()?, stderr.finish());
+    Ok(outcome.ok_or(Crash { status, stderr }))
 }
 
 fn receive(socket: UnixStream) -> Receiver<Message> {
@@ -109,21 +180,4 @@ fn receive(socket: UnixStream) -> Receiver<Message> {
             .is_ok()
     });
     messages
-}
-
-/// Passes the host's standard error on as it comes, and gives the start of it at the end.
-fn relay(stderr: ChildStderr) -> Receiver<String> {
-    let (sender, kept) = mpsc::channel();
-    thread::spawn(move || {
-        let mut start = Vec::new();
-        for mut line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
-            line.push(b'\n');
-            let _ = io::stderr().write_all(&line);
-            if start.len() < STDERR_KEPT_BYTES {
-                start.append(&mut line);
-            }
-        }
-        sender.send(String::from_utf8_lossy(&start).into_owned())
-    });
-    kept
 }

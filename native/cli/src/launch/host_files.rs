@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;
 
 use crate::exit::Failure;
@@ -13,7 +14,7 @@ static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/host_files.
 
 pub enum Unpacked {
     Cached(PathBuf),
-    /// For a user with no cache folder that can be written.
+    /// For a user with no cache folder from which a library can be loaded.
     Temporary(TempDir),
 }
 
@@ -28,14 +29,17 @@ impl Unpacked {
 }
 
 pub fn unpack() -> Result<Unpacked, Failure> {
-    if let Some(folder) = cache_folder().filter(|folder| fill(folder).is_ok()) {
-        return Ok(Unpacked::Cached(folder));
-    }
-    let temporary = tempfile::tempdir().and_then(|folder| fill(folder.path()).map(|()| folder));
-    temporary.map(Unpacked::Temporary).map_err(|error| {
-        Failure::failed(format!(
-            "cannot unpack the host: {error}; set XDG_CACHE_HOME to a folder that can be written"
-        ))
+    let cached = cache_folder()
+        .ok_or(io::Error::other("there is no home folder"))
+        .and_then(|folder| fill(&folder).map(|()| Unpacked::Cached(folder)));
+    cached.or_else(|in_cache| {
+        let temporary = tempfile::tempdir().and_then(|folder| fill(folder.path()).map(|()| folder));
+        temporary.map(Unpacked::Temporary).map_err(|in_temporary| {
+            Failure::failed(format!(
+                "cannot unpack the host in the cache folder ({in_cache}), nor in TMPDIR ({in_temporary})\n  \
+                 set XDG_CACHE_HOME to a folder that can be written and allows execution"
+            ))
+        })
     })
 }
 
@@ -47,6 +51,9 @@ fn cache_folder() -> Option<PathBuf> {
 /// Writes each file that is missing or damaged. A rename is atomic, so runs may do this at once.
 fn fill(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
+    if statvfs(folder)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+        return Err(io::Error::other("it is mounted noexec"));
+    }
     for (name, bytes) in FILES {
         let path = folder.join(name);
         if fs::read(&path).ok().as_deref() != Some(bytes) {

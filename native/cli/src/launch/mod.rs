@@ -1,19 +1,21 @@
 //! One launch: a fresh process with its own runtime and settings. If it crashes, we report that.
 
+mod conditions;
 mod crash;
 pub mod dotnet;
 mod host;
 mod host_files;
+mod timeout;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use gctest_engine::Request;
-use gctest_record::Heap;
+use gctest_record::{Heap, Record};
 use gctest_session::{Outcome, interrupt};
-use gctest_settings::Setting;
 use serde::{Deserialize, Serialize};
 
+pub use self::conditions::{Conditions, Variable};
 use crate::exit::Failure;
 
 /// What is measured.
@@ -28,41 +30,36 @@ pub enum Subject {
 pub struct Configuration {
     #[serde(flatten)]
     pub subject: Subject,
-    /// `None` on the native heap.
-    pub dotnet: Option<PathBuf>,
-    pub settings: Vec<Setting>,
+    #[serde(flatten)]
+    pub conditions: Conditions,
 }
 
 pub struct LaunchOptions<'a> {
-    /// Checked beforehand with [`prepare_folder`].
+    /// Checked beforehand with [`prepare_launch_folder`].
     pub out: &'a Path,
-    /// A run that takes longer is cancelled.
+    /// A run that takes longer is cancelled, and its record's `error` says so.
     pub timeout: Option<Duration>,
     pub verbose: bool,
 }
 
 impl Configuration {
     /// Refuses settings that clash with each other, and a runtime or settings that nothing would use.
-    pub fn new(
-        subject: Subject,
-        dotnet: Option<&Path>,
-        settings: Vec<Setting>,
-    ) -> Result<Self, Failure> {
-        gctest_settings::check_together(&settings).map_err(Failure::bad_input)?;
+    pub fn new(subject: Subject, mut conditions: Conditions) -> Result<Self, Failure> {
+        conditions.check()?;
         let Subject::Scenario(request) = &subject;
-        let dotnet = if request.workload.heap == Heap::Managed {
-            Some(std::path::absolute(dotnet::find(dotnet)?).map_err(Failure::failed)?)
-        } else if dotnet.is_some() || !settings.is_empty() {
+        if request.workload.heap == Heap::Managed {
+            conditions.find_runtime()?;
+        } else if conditions.dotnet.is_some()
+            || conditions.runtime.is_some()
+            || !conditions.settings.is_empty()
+        {
             return Err(Failure::bad_input(
-                "--gc and --dotnet do not apply to --heap native, which has no collector",
+                "--gc, --dotnet and --runtime do not apply to --heap native, which has no collector",
             ));
-        } else {
-            None
-        };
+        }
         Ok(Self {
             subject,
-            dotnet,
-            settings,
+            conditions,
         })
     }
 
@@ -75,8 +72,27 @@ impl Configuration {
     ) -> Result<Outcome, Failure> {
         interrupt::catch();
         let Subject::Scenario(request) = &self.subject;
-        host::launch(request, self, options, progress)
+        host::launch(request, &self.conditions, options, progress)
     }
+
+    /// What shows that `record` is no launch of this configuration, if anything does.
+    pub fn mismatch(&self, record: &Record) -> Option<String> {
+        let Subject::Scenario(request) = &self.subject;
+        if (&request.scenario, &request.workload) != (&record.scenario, &record.workload) {
+            return Some("it did other work".into());
+        }
+        self.conditions.mismatch(record)
+    }
+}
+
+/// As [`prepare_folder`], for launches on this machine: the name reaches the host as JSON.
+pub fn prepare_launch_folder(folder: &Path) -> Result<(), Failure> {
+    if folder.to_str().is_none() {
+        return Err(Failure::bad_input(format!(
+            "--out {folder:?}: the name is not UTF-8; choose another"
+        )));
+    }
+    prepare_folder(folder)
 }
 
 /// Finds out before any run whether `folder` can take results, making it if need be.

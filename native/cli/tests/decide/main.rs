@@ -3,6 +3,7 @@ mod fixtures;
 mod min_heap;
 mod report;
 mod settings;
+mod studies;
 #[path = "../support/mod.rs"]
 mod support;
 mod sweep;

@@ -9,6 +9,7 @@ mod frames;
 mod lifetimes;
 mod result_files;
 mod setup;
+mod starts;
 mod true_numbers;
 
 /// A few collections' worth of work.

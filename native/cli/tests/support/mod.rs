@@ -5,7 +5,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
@@ -91,6 +91,18 @@ pub fn library() -> PathBuf {
     Path::new(env!("OUT_DIR")).join("libgctest.so")
 }
 
+/// Some machines forbid the namespaces that a few tests need. Those tests then say so and pass.
+pub fn can_unshare() -> bool {
+    let trial = Command::new("unshare")
+        .args(["--map-root-user", "--pid", "--fork", "--mount-proc", "true"])
+        .output();
+    let can = trial.is_ok_and(|trial| trial.status.success());
+    if !can {
+        eprintln!("skipped: unshare cannot make namespaces here");
+    }
+    can
+}
+
 /// Polls until `found` gives something. The deadline only keeps a broken test from hanging.
 pub fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(60);
@@ -127,6 +139,21 @@ impl Sandbox {
         fs::set_permissions(&draft, PermissionsExt::from_mode(0o755)).unwrap();
         // Copied by another process: a file that a sibling test's child inherited open cannot be run.
         Ran::of(Command::new("cp").arg(draft).arg(self.path(name))).exits(0);
+    }
+
+    /// Makes `both/dotnet`, which has these runtimes, oldest first.
+    pub fn dotnet_with_runtimes(&self, versions: &[&str]) {
+        let runtimes = self.path("both/shared/Microsoft.NETCore.App");
+        fs::create_dir_all(&runtimes).unwrap();
+        let newest = PathBuf::from(dotnet(versions.last().unwrap()));
+        Ran::of(Command::new("cp").arg(&newest).arg(self.path("both"))).exits(0);
+        symlink(newest.with_file_name("host"), self.path("both/host")).unwrap();
+        for version in versions {
+            let own = Path::new(&dotnet(version)).with_file_name("shared/Microsoft.NETCore.App");
+            for entry in fs::read_dir(own).unwrap().flatten() {
+                symlink(entry.path(), runtimes.join(entry.file_name())).unwrap();
+            }
+        }
     }
 
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use gctest_report::full::Report;
 use gctest_session::DEFAULT_FOLDER;
 
-use super::study::{PLAN_FILE, Study};
+use super::study::{PLAN_FILE, Study, holds_study};
 use crate::exit::Failure;
-use crate::launch::prepare_folder;
+use crate::launch::prepare_launch_folder;
 use crate::output;
 
 const REPORT_FILE: &str = "report.html";
@@ -34,12 +34,22 @@ impl Folder {
                     .keep()
             }
         };
-        prepare_folder(&path)?;
+        prepare_launch_folder(&path)?;
         let lock = File::open(&path).map_err(|error| cannot_write(&path, &error))?;
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Failure::bad_input(format!(
                 "another gctest is writing to {}",
                 path.display()
+            )));
+        }
+        // Without its plan, nothing says which dotnet program made a cell's records.
+        if !holds_study(&path)
+            && let Some(cell) = cell_with_records(&path)
+        {
+            return Err(Failure::bad_input(format!(
+                "{} holds records of an earlier study, whose {PLAN_FILE} is gone; \
+                 remove the cell-N folders, or choose another folder with --out",
+                cell.display()
             )));
         }
         Ok(Self { path, _lock: lock })
@@ -77,6 +87,15 @@ impl Folder {
         gctest_files::replace(&self.path.join(name), |file| file.write_all(contents))
             .map_err(|error| cannot_write(&self.path, &error))
     }
+}
+
+fn cell_with_records(folder: &Path) -> Option<PathBuf> {
+    let entries = fs::read_dir(folder).ok()?.flatten();
+    entries
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with("cell-"))
+        .map(|entry| entry.path())
+        .filter(|cell| gctest_files::json_files(cell).is_ok_and(|files| !files.is_empty()))
+        .min()
 }
 
 pub fn cannot_write(folder: &Path, error: &io::Error) -> Failure {

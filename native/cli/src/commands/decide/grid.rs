@@ -1,6 +1,7 @@
 //! From lists of values on the command line to every combination of them.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use clap::{ArgMatches, Command, FromArgMatches};
 use gctest_engine::Request;
@@ -9,7 +10,7 @@ use gctest_settings::{Setting, SettingError};
 use super::study::Cell;
 use crate::args::WorkloadArgs;
 use crate::exit::Failure;
-use crate::launch::{Configuration, Subject};
+use crate::launch::{Conditions, Configuration, Subject, Variable};
 
 const MAX_CELLS: usize = 256;
 /// As a value, leaves the setting to the runtime.
@@ -38,6 +39,45 @@ impl std::str::FromStr for SettingValues {
             key: Setting::key_for(name)?,
             values: values.split(',').map(parse).collect::<Result<_, _>>()?,
         })
+    }
+}
+
+/// The lists that choose the conditions of each cell.
+#[derive(clap::Args)]
+pub struct ConditionLists {
+    /// A GC setting's values; `default` leaves it unset. --help lists the settings
+    #[arg(long, value_name = "KEY=V1,V2")]
+    gc: Vec<SettingValues>,
+    /// Another variable's values; `default` leaves it unset, and \, is a comma in a value
+    #[arg(long, value_name = "NAME=V1,V2")]
+    env: Vec<Variable>,
+    /// The dotnet programs to run on
+    #[arg(long, value_name = "FILE", value_delimiter = ',')]
+    dotnet: Vec<PathBuf>,
+    /// Which of their runtimes, such as 8,10
+    #[arg(long, value_name = "VERSION", value_delimiter = ',')]
+    runtime: Vec<String>,
+}
+
+/// Splits at each comma that no backslash precedes.
+fn split_list(list: &str) -> Vec<String> {
+    // No argument can hold a NUL.
+    let list = list.replace("\\,", "\0");
+    list.split(',')
+        .map(|value| value.trim().replace('\0', ","))
+        .collect()
+}
+
+fn refuse_repeats<'a>(
+    option: &str,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<(), Failure> {
+    let mut seen = BTreeSet::new();
+    match names.into_iter().find(|name| !seen.insert(*name)) {
+        Some(name) => Err(Failure::bad_input(format!(
+            "{option} {name} is given twice; list its values once, as {option} {name}=A,B"
+        ))),
+        None => Ok(()),
     }
 }
 
@@ -76,8 +116,7 @@ impl clap::Args for ThreadCounts {
 struct Draft {
     labels: Vec<String>,
     workload: WorkloadArgs,
-    dotnet: Option<PathBuf>,
-    settings: Vec<Setting>,
+    conditions: Conditions,
 }
 
 struct Grid(Vec<Draft>);
@@ -113,14 +152,12 @@ impl Grid {
 pub fn cells(
     workload: &WorkloadArgs,
     threads: &ThreadCounts,
-    runtimes: &[PathBuf],
-    settings: &[SettingValues],
+    lists: &ConditionLists,
 ) -> Result<Vec<Cell>, Failure> {
     let mut grid = Grid(vec![Draft {
         labels: Vec::new(),
         workload: workload.clone(),
-        dotnet: None,
-        settings: Vec::new(),
+        conditions: Conditions::default(),
     }]);
     for (name, typed) in &workload.options.0 {
         grid.vary(&option_values(name, typed)?, |draft, value| {
@@ -136,39 +173,37 @@ pub fn cells(
         draft.workload.profile.threads = Some(count);
         Some(format!("threads={count}"))
     })?;
-    grid.vary(runtimes, |draft, path| {
-        draft.dotnet = Some(path.clone());
+    grid.vary(&lists.dotnet, |draft, path| {
+        draft.conditions.dotnet = Some(path.clone());
         None
     })?;
-    for (position, SettingValues { key, values }) in settings.iter().enumerate() {
-        if settings[..position]
-            .iter()
-            .any(|earlier| earlier.key == *key)
-        {
-            return Err(Failure::bad_input(format!(
-                "--gc {key} is given twice; list its values once, as --gc {key}=A,B"
-            )));
-        }
-        grid.vary(values, |draft, value| {
-            draft.settings.extend(value.clone());
-            Some(
-                value
-                    .as_ref()
-                    .map_or(format!("{key}={UNSET}"), Setting::to_string),
-            )
+    grid.vary(&lists.runtime, |draft, version| {
+        draft.conditions.runtime = Some(version.clone());
+        None
+    })?;
+    refuse_repeats("--gc", lists.gc.iter().map(|list| &list.key))?;
+    for SettingValues { key, values } in &lists.gc {
+        grid.vary(values, |Draft { conditions, .. }, value| match value {
+            Some(setting) => {
+                conditions.settings.push(setting.clone());
+                Some(setting.to_string())
+            }
+            None => {
+                conditions.default_settings.push(key.clone());
+                Some(format!("{key}={UNSET}"))
+            }
         })?;
     }
-    grid.0
-        .into_iter()
-        .map(|draft| {
-            cell(
-                draft.labels.join(" "),
-                &draft.workload,
-                draft.dotnet.as_deref(),
-                draft.settings,
-            )
-        })
-        .collect()
+    refuse_repeats("--env", lists.env.iter().map(|list| &list.name))?;
+    for Variable { name, value } in &lists.env {
+        grid.vary(&split_list(value), |draft, value| {
+            let given = (!value.eq_ignore_ascii_case(UNSET)).then(|| value.clone());
+            draft.conditions.variables.insert(name.clone(), given);
+            Some(format!("{name}={value}"))
+        })?;
+    }
+    let finish = |draft: Draft| cell(draft.labels.join(" "), &draft.workload, draft.conditions);
+    grid.0.into_iter().map(finish).collect()
 }
 
 fn option_values<'a>(name: &str, typed: &'a str) -> Result<Vec<&'a str>, Failure> {
@@ -188,8 +223,7 @@ fn option_values<'a>(name: &str, typed: &'a str) -> Result<Vec<&'a str>, Failure
 pub fn cell(
     label: String,
     workload: &WorkloadArgs,
-    program: Option<&Path>,
-    settings: Vec<Setting>,
+    conditions: Conditions,
 ) -> Result<Cell, Failure> {
     let Ok([request]) = <[Request; 1]>::try_from(workload.requests()?) else {
         return Err(Failure::bad_input(
@@ -198,6 +232,6 @@ pub fn cell(
     };
     Ok(Cell {
         label,
-        configuration: Configuration::new(Subject::Scenario(request), program, settings)?,
+        configuration: Configuration::new(Subject::Scenario(request), conditions)?,
     })
 }

@@ -11,7 +11,7 @@ use gctest_settings::Setting;
 use super::folder::Folder;
 use super::study::{Cell, Question, Study, holds_study};
 use super::{grid, rounds};
-use crate::args::WorkloadArgs;
+use crate::args::{ConditionArgs, WorkloadArgs};
 use crate::exit::{Exit, Failure};
 use crate::launch::prepare_folder;
 use crate::output;
@@ -48,12 +48,8 @@ pub struct Args {
     /// A launch that takes longer has too small a heap [default: 10 times a launch with no limit]
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = value_parser!(u32).range(1..))]
     timeout: Option<u32>,
-    /// Another GC setting for every launch; `gctest run --help` lists them
-    #[arg(long, value_name = "KEY=VALUE")]
-    gc: Vec<Setting>,
-    /// The dotnet program to measure
-    #[arg(long, value_name = "FILE")]
-    dotnet: Option<PathBuf>,
+    #[command(flatten)]
+    conditions: ConditionArgs,
     /// The folder for the results [default: a new one in /tmp]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -126,15 +122,25 @@ impl Args {
 
     /// The cell with no limit, if the options fit together.
     fn check(&self) -> Result<Cell, Failure> {
-        if let Some(limit) = self
-            .gc
+        let mut conditions = self.conditions.conditions()?;
+        let is_limit = |name: &str| {
+            Setting::key_for(name)
+                .ok()
+                .filter(|key| key.starts_with(LIMIT_KEY))
+        };
+        let mut given = conditions
+            .settings
             .iter()
-            .find(|setting| setting.key().starts_with(LIMIT_KEY))
-        {
+            .map(Setting::key)
+            .chain(conditions.variables.keys().cloned());
+        if let Some(name) = given.find(|name| is_limit(name).is_some()) {
             return Err(Failure::bad_input(format!(
-                "--gc {limit}: min-heap sets the heap limit itself; bound it with --min and --max"
+                "{name}: min-heap sets the heap limit itself; bound it with --min and --max"
             )));
         }
+        // An inherited limit would stay in the row that has none, or outrank ours.
+        let inherited = conditions.environment().into_keys();
+        conditions.default_settings = inherited.filter_map(|name| is_limit(&name)).collect();
         if self
             .max
             .is_some_and(|max| max <= self.min.unwrap_or(self.step))
@@ -143,13 +149,8 @@ impl Args {
                 "--max must be more than --min, which is one --step unless given",
             ));
         }
-        let cell = grid::cell(
-            "no limit".into(),
-            &self.workload,
-            self.dotnet.as_deref(),
-            self.gc.clone(),
-        )?;
-        if cell.configuration.dotnet.is_none() {
+        let cell = grid::cell("no limit".into(), &self.workload, conditions)?;
+        if cell.configuration.conditions.dotnet.is_none() {
             return Err(Failure::bad_input(
                 "--heap native has no collector, and so no heap limit",
             ));
@@ -210,8 +211,13 @@ impl Args {
             failure: None,
         };
         while probe.failure.is_none() && probe.completed < self.launches.into() {
-            let record = rounds::launch_cell(&cell, out, Some(timeout), &mut |_| {})?;
-            probe.failure = why_too_small(&record, limit_bytes, timeout)?;
+            let launch = || rounds::launch_cell(&cell, out, Some(timeout), &mut |_| {});
+            let mut record = launch()?;
+            // One slow launch may be the machine's doing, and would lead the search astray.
+            if record.status == Status::Cancelled {
+                record = launch()?;
+            }
+            probe.failure = why_too_small(&record, limit_bytes)?;
             probe.completed += u32::from(probe.failure.is_none());
         }
         Ok(probe)
@@ -238,7 +244,9 @@ fn limited(unlimited: &Cell, limit_bytes: u64, label: String) -> Result<Cell, Fa
         label,
         ..unlimited.clone()
     };
-    cell.configuration.settings.push(
+    let conditions = &mut cell.configuration.conditions;
+    conditions.default_settings.retain(|key| key != LIMIT_KEY);
+    conditions.settings.push(
         format!("{LIMIT_KEY}={limit_bytes}")
             .parse()
             .map_err(Failure::bad_input)?,
@@ -247,11 +255,7 @@ fn limited(unlimited: &Cell, limit_bytes: u64, label: String) -> Result<Cell, Fa
 }
 
 /// `None` if the launch completed. Fails where going on would give a wrong minimum.
-fn why_too_small(
-    record: &Record,
-    limit_bytes: u64,
-    timeout: Duration,
-) -> Result<Option<String>, Failure> {
+fn why_too_small(record: &Record, limit_bytes: u64) -> Result<Option<String>, Failure> {
     let limit = bytes(limit_bytes);
     if let Some(ignored) = record
         .settings
@@ -266,7 +270,7 @@ fn why_too_small(
     match record.status {
         Status::Completed => Ok(None),
         Status::OutOfMemory => Ok(Some("ran out of memory".into())),
-        Status::Cancelled => Ok(Some(format!("took more than {} s", timeout.as_secs()))),
+        Status::Cancelled => Ok(record.error.clone()),
         Status::Failed | Status::Running => Err(Failure::failed(format!(
             "the launch {} with a limit of {limit} ended for another reason than the limit, so the search stops. {}",
             record.id,

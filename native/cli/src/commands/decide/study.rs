@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launches, Ranking};
+use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launch, Launches, LeftOut, Ranking};
+use gctest_record::{Record, Status};
 use gctest_report::full::Report;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,31 @@ pub struct Cell {
     pub label: String,
     #[serde(flatten)]
     pub configuration: Configuration,
+}
+
+impl Cell {
+    /// Why a record in this cell's folder does not belong there. A checkpoint holds too little to tell.
+    pub fn mismatch(&self, record: &Record) -> Option<String> {
+        let is_checkpoint = record.status == Status::Running && record.error.is_none();
+        let how = self
+            .configuration
+            .mismatch(record)
+            .filter(|_| !is_checkpoint)?;
+        Some(format!("it is not a launch of this cell: {how}"))
+    }
+
+    fn launches(&self, found: Vec<Launch>) -> Launches {
+        let (mut own, mut foreign) = (Vec::new(), Vec::new());
+        for launch in found {
+            match self.mismatch(&launch.record) {
+                Some(reason) => foreign.push(LeftOut { launch, reason }),
+                None => own.push(launch),
+            }
+        }
+        let mut launches = Launches::new(&self.label, own);
+        launches.left_out.extend(foreign);
+        launches
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,12 +91,25 @@ impl Study {
         })
     }
 
+    /// Plans saved by gctest 0.1 do not list the settings left at their default; the labels tell.
+    pub fn has_cells(&self, cells: &[Cell]) -> bool {
+        let comparable = |cell: &Cell| {
+            let mut cell = cell.clone();
+            cell.configuration.conditions.default_settings.clear();
+            cell
+        };
+        self.cells
+            .iter()
+            .map(comparable)
+            .eq(cells.iter().map(comparable))
+    }
+
     /// From the records that the folder holds now.
     pub fn findings(self, folder: &Path) -> Result<Report, Failure> {
         let mut sets = Vec::new();
         for (index, cell) in self.cells.iter().enumerate() {
             let launches = records::load_files(&records::files_in(&cell_folder(folder, index))?)?;
-            sets.push(Launches::new(&cell.label, launches));
+            sets.push(cell.launches(launches));
         }
         self.name_runtimes(&mut sets);
         Ok(match self.question {
@@ -90,26 +129,22 @@ impl Study {
                 .flat_map(|one| &one.record.environment.runtime);
             runtimes.next().map(|runtime| runtime.description.clone())
         };
-        let runtimes: Vec<_> = self
-            .cells
-            .iter()
+        let choices = self.cells.iter().map(|cell| &cell.configuration.conditions);
+        let runtimes: Vec<_> = choices
             .zip(&*sets)
-            .map(|(cell, launches)| (&cell.configuration.dotnet, version(launches)))
+            .map(|(chosen, launches)| ((&chosen.dotnet, &chosen.runtime), version(launches)))
             .collect();
-        if runtimes.iter().all(|(path, _)| *path == runtimes[0].0) {
+        if runtimes.iter().all(|(choice, _)| *choice == runtimes[0].0) {
             return;
         }
-        for ((path, version), launches) in runtimes.iter().zip(sets) {
+        for ((choice, version), launches) in runtimes.iter().zip(sets) {
             let unique = runtimes
                 .iter()
-                .all(|(other, theirs)| other == path || theirs != version);
-            let name = version
-                .clone()
-                .filter(|_| unique)
-                .or(path.as_ref().map(|path| path.display().to_string()));
-            launches.label = format!("{} {}", name.unwrap_or_default(), launches.label)
-                .trim_end()
-                .into();
+                .all(|(other, theirs)| other == choice || theirs != version);
+            let path = choice.0.iter().map(|path| path.display().to_string());
+            let as_chosen = Vec::from_iter(path.chain(choice.1.clone())).join(" ");
+            let name = version.clone().filter(|_| unique).unwrap_or(as_chosen);
+            launches.label = format!("{name} {}", launches.label).trim_end().into();
         }
     }
 }

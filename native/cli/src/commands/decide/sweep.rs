@@ -4,14 +4,14 @@ use clap::{ArgAction, ValueEnum, value_parser};
 use gctest_analysis::{Goal, MAX_LAUNCHES, Ranking};
 
 use super::folder::Folder;
-use super::grid::{self, SettingValues, ThreadCounts};
+use super::grid::{self, ConditionLists, ThreadCounts};
 use super::study::{Question, Study, holds_study};
 use super::{Margin, rounds};
 use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
 
 const EXAMPLES: &str = "\
---gc, --dotnet, --threads and a scenario's own options take lists, and every combination is run.
+--gc, --env, --dotnet, --runtime, --threads and a scenario's own options take lists, and every combination is run.
 
 Examples:
   gctest sweep --gc gen0size=default,4MiB,64MiB --gc concurrent=on,off
@@ -36,12 +36,8 @@ enum RankBy {
     mut_arg("threads", |threads| threads.value_delimiter(',').action(ArgAction::Append)),
 )]
 pub struct Args {
-    /// A GC setting's values; `default` leaves it unset. --help lists the settings
-    #[arg(long, value_name = "KEY=V1,V2")]
-    gc: Vec<SettingValues>,
-    /// The dotnet programs to measure
-    #[arg(long, value_name = "FILE", value_delimiter = ',')]
-    dotnet: Vec<PathBuf>,
+    #[command(flatten)]
+    lists: ConditionLists,
     /// Launches of each cell [default: the fewest that can decide, and at least 6]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = value_parser!(u16).range(1..=MAX_LAUNCHES as i64))]
     launches: Option<u16>,
@@ -71,7 +67,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
-        let cells = grid::cells(&self.workload, &self.thread_counts, &self.dotnet, &self.gc)?;
+        let cells = grid::cells(&self.workload, &self.thread_counts, &self.lists)?;
         if cells.len() < 2 {
             return Err(Failure::bad_input(
                 "a sweep needs two or more values of something, such as --gc gen0size=default,4MiB",
@@ -79,7 +75,7 @@ impl Args {
         }
         let folder = Folder::claim(self.out.as_deref(), "sweep")?;
         let path = folder.path.display();
-        if holds_study(&folder.path) && Study::load(&folder.path)?.cells != cells {
+        if holds_study(&folder.path) && !Study::load(&folder.path)?.has_cells(&cells) {
             return Err(Failure::bad_input(format!(
                 "{path} holds another sweep; repeat its options to resume it, or choose another folder with --out"
             )));
