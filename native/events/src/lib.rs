@@ -1,15 +1,26 @@
 //! The runtime's GC events, from the wire to [`gctest_record::Collection`]s.
 //!
-//! - [`EventPipe`] records them from this process's diagnostics socket, off the managed heap.
-//! - [`read_nettrace`] decodes that socket's stream.
-//! - [`collections`] pairs events, from any source, into collections and pauses.
+//! - [`ipc`] speaks to a runtime's diagnostics socket, and [`EventPipe`] traces this process through its own.
+//! - [`read_nettrace`] decodes the stream that follows.
+//! - [`Timeline`] pairs events, from any source, into collections and pauses.
+//! - [`Trace`] does both for another process or a file, and audits what it read.
 
+mod allocation;
 mod event;
 mod event_pipe;
+mod facts;
+mod figures;
+pub mod ipc;
 mod nettrace;
+mod order;
+mod providers;
 mod timeline;
+mod trace;
 
-pub use event::{EventKind, GcEvent};
+pub use event::{EventKind, GcEvent, GlobalHistory, HeapHistory, HeapStats};
 pub use event_pipe::EventPipe;
-pub use nettrace::read_nettrace;
-pub use timeline::collections;
+pub use facts::GcSettings;
+pub use nettrace::Header;
+pub use providers::read_nettrace;
+pub use timeline::{Timeline, clip, collections};
+pub use trace::{MAX_COLLECTIONS, Trace};

@@ -1,58 +1,244 @@
-//! The part of the NetTrace format, version 4, that carries GC events.
+//! The NetTrace format, versions 4 and 5, as a stream of blocks.
 //!
 //! Specified in microsoft/perfview, `src/TraceEvent/EventPipe/NetTraceFormat_v5.md`.
 
 use std::collections::HashMap;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 
 use byteorder::{LE, ReadBytesExt};
+use chrono::{DateTime, NaiveDate, Utc};
 
-use crate::event::{PROVIDER, field_widths};
-use crate::{EventKind, GcEvent};
+use crate::order::{RawEvent, Sorter};
+use crate::providers;
 
-const PREAMBLE: &[u8] = b"Nettrace\x14\0\0\0!FastSerialization.1";
+const PREAMBLE: &[u8; 32] = b"Nettrace\x14\0\0\0!FastSerialization.1";
 const NULL_TAG: u8 = 1;
 const BEGIN_TAG: u8 = 5;
 const END_TAG: u8 = 6;
 const NEWEST_VERSION: u32 = 5;
 /// The runtime writes blocks of about 100 KB.
 const MAX_BLOCK_BYTES: u32 = 4 << 20;
-const TRACE_BYTES: u32 = 48;
-const TRACE_FREQUENCY_OFFSET: usize = 24;
+const HEADER_BYTES: u32 = 48;
+/// The runtime numbers the kinds of event from 1.
+const MAX_METADATA_ID: usize = 1 << 20;
+const NS_PER_SECOND: u64 = 1_000_000_000;
 
-/// Reads a stream to its end mark, and gives each GC event to `found`.
-pub fn read_nettrace(source: impl Read, mut found: impl FnMut(GcEvent)) -> io::Result<()> {
-    let mut stream = Stream {
-        source,
-        offset: 0,
-        buffer: Vec::new(),
-    };
-    stream.expect(PREAMBLE)?;
-    let mut decoder = Decoder {
-        ticks_per_second: 1,
-        event_ids: HashMap::new(),
-        fields: Vec::new(),
-    };
-    while let Some(type_name) = stream.next_object()? {
-        match &type_name[..] {
-            b"Trace" => decoder.read_trace(stream.take(TRACE_BYTES)?)?,
-            b"MetadataBlock" => each_blob(stream.block()?, |blob| decoder.define(blob.payload))?,
-            b"EventBlock" => each_blob(stream.block()?, |blob| {
-                decoder.decode(blob).map(&mut found);
-                Ok(())
-            })?,
-            _ => drop(stream.block()?), // Stacks and sequence points.
+/// What the start of a trace says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Header {
+    pub started_at: Option<DateTime<Utc>>,
+    /// The same moment on the events' clock.
+    pub start_ns: u64,
+    pub pointer_bytes: usize,
+    pub pid: u32,
+    pub cpus: u32,
+    ticks_per_second: u64,
+}
+
+impl Header {
+    fn parse(mut bytes: &[u8]) -> io::Result<Self> {
+        let mut date = [0; 8];
+        bytes.read_u16_into::<LE>(&mut date)?;
+        let [year, month, _weekday, day, hour, minute, second, milli] = date.map(u32::from);
+        let started_at = NaiveDate::from_ymd_opt(year as i32, month, day)
+            .and_then(|day| day.and_hms_milli_opt(hour, minute, second, milli));
+        let (start_ticks, ticks_per_second) = (bytes.read_u64::<LE>()?, bytes.read_u64::<LE>()?);
+        let pointer_bytes = bytes.read_u32::<LE>()? as usize;
+        if !(1..=10 * NS_PER_SECOND).contains(&ticks_per_second) || ![4, 8].contains(&pointer_bytes)
+        {
+            return Err(invalid("has a damaged header"));
         }
-        stream.expect(&[END_TAG])?;
+        let header = Self {
+            started_at: started_at.map(|time| time.and_utc()),
+            start_ns: 0,
+            pointer_bytes,
+            pid: bytes.read_u32::<LE>()?,
+            cpus: bytes.read_u32::<LE>()?,
+            ticks_per_second,
+        };
+        Ok(Self {
+            start_ns: header.ns(start_ticks),
+            ..header
+        })
     }
-    Ok(())
+
+    fn ns(&self, ticks: u64) -> u64 {
+        match self.ticks_per_second {
+            NS_PER_SECOND => ticks,
+            rate => (ticks / rate)
+                .saturating_mul(NS_PER_SECOND)
+                .saturating_add(ticks % rate * NS_PER_SECOND / rate),
+        }
+    }
 }
 
 fn invalid(problem: &str) -> io::Error {
     io::Error::new(
-        io::ErrorKind::InvalidData,
+        ErrorKind::InvalidData,
         format!("the event stream {problem}"),
     )
+}
+
+/// Names the format of a file that does not start as ours do, and the cure.
+fn other_format(start: &[u8]) -> io::Error {
+    let problem = if start.starts_with(b"Nettrace\0\0\0\0") {
+        "it is NetTrace version 6 or later, as `dotnet-trace collect-linux` writes; record it with `dotnet-trace collect --profile gc-collect`, or with `gctest attach`"
+    } else if start.starts_with(&PREAMBLE[8..]) {
+        "it is in the netperf format of .NET Core 2; record it on .NET Core 3.0 or later"
+    } else if start.starts_with(b"PK") {
+        "it is a zip archive; unpack it, and name the .nettrace file inside"
+    } else if start.is_empty() {
+        "it is empty; the program may have ended before the runtime wrote anything"
+    } else if PREAMBLE.starts_with(start) {
+        CUT_IN_HEADER
+    } else {
+        "it is not a NetTrace file, such as dotnet-trace writes"
+    };
+    io::Error::new(ErrorKind::InvalidData, problem)
+}
+
+const CUT_IN_HEADER: &str = "it is cut off before its first event";
+
+/// Gives the events of the providers that we know, in time order.
+pub(crate) struct Reader<R> {
+    stream: Stream<R>,
+    pub header: Header,
+    /// By metadata id; `None` for an event that we do not read.
+    event_ids: Vec<Option<u32>>,
+    /// Each thread's latest sequence number.
+    sequences: HashMap<u64, u32>,
+    sorter: Sorter,
+    /// Of all providers.
+    pub lost_events: u64,
+    /// The time of the latest event of any provider.
+    pub latest_ns: u64,
+}
+
+impl<R: Read> Reader<R> {
+    pub(crate) fn new(source: R) -> io::Result<Self> {
+        let mut stream = Stream {
+            source,
+            offset: 0,
+            buffer: Vec::new(),
+        };
+        let start = stream.take_up_to(PREAMBLE.len())?;
+        if start != PREAMBLE {
+            return Err(other_format(start));
+        }
+        let mut read_header = || {
+            stream.expect(&[BEGIN_TAG])?;
+            if stream.type_name()? != b"Trace" {
+                return Err(invalid("has no header"));
+            }
+            let header = Header::parse(stream.take(HEADER_BYTES)?)?;
+            stream.expect(&[END_TAG]).map(|()| header)
+        };
+        let header = read_header().map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => io::Error::new(ErrorKind::InvalidData, CUT_IN_HEADER),
+            _ => error,
+        })?;
+        Ok(Self {
+            stream,
+            header,
+            event_ids: Vec::new(),
+            sequences: HashMap::new(),
+            sorter: Sorter::default(),
+            lost_events: 0,
+            latest_ns: header.start_ns,
+        })
+    }
+
+    /// Reads one block, and gives `found` the events whose turn has come. False at the end mark.
+    ///
+    /// A source whose read times out between blocks has gone quiet, so all that it has sent is given.
+    /// So it is after the end mark, and after an error.
+    pub(crate) fn advance(&mut self, found: &mut impl FnMut(RawEvent)) -> io::Result<bool> {
+        let read = self.read_block();
+        let settled_ns = read.as_ref().ok().copied().flatten();
+        self.sorter.release(settled_ns.unwrap_or(u64::MAX), found);
+        read.map(|_| settled_ns.is_some())
+    }
+
+    /// The time before which no further event will be. `None` at the end mark.
+    fn read_block(&mut self) -> io::Result<Option<u64>> {
+        match self.stream.tag()? {
+            None => return Ok(Some(u64::MAX)),
+            Some(NULL_TAG) => return Ok(None),
+            Some(BEGIN_TAG) => {}
+            Some(_) => return Err(invalid("has an unknown tag")),
+        }
+        let mut settled_ns = 0;
+        match &self.stream.type_name()?[..] {
+            b"MetadataBlock" => each_blob(self.stream.block()?, |blob| {
+                define(&mut self.event_ids, blob.payload)
+            })?,
+            b"EventBlock" => settled_ns = self.read_events()?,
+            b"SPBlock" => settled_ns = self.read_sequence_point()?,
+            _ => drop(self.stream.block()?),
+        }
+        self.stream.expect(&[END_TAG]).map(|()| Some(settled_ns))
+    }
+
+    fn read_events(&mut self) -> io::Result<u64> {
+        let mut settled_ns = 0;
+        // The thread changes seldom, so its number goes to the map only then.
+        let mut current: Option<(u64, u32)> = None;
+        each_blob(self.stream.block()?, |blob| {
+            let at_ns = self.header.ns(blob.ticks);
+            let previous = match current.replace((blob.capture_thread, blob.sequence)) {
+                Some((thread, sequence)) if thread == blob.capture_thread => sequence,
+                other => {
+                    self.sequences.extend(other);
+                    self.sequences
+                        .get(&blob.capture_thread)
+                        .copied()
+                        .unwrap_or(0)
+                }
+            };
+            // A number that starts again is a new thread with an old id.
+            let skipped = blob.sequence.saturating_sub(previous).saturating_sub(1);
+            if skipped > 0 {
+                self.lost_events += u64::from(skipped);
+                self.sorter
+                    .push(at_ns, blob.capture_thread, providers::LOST, &[]);
+            }
+            if let Some(&Some(id)) = self.event_ids.get(blob.metadata_id as usize) {
+                self.sorter.push(at_ns, blob.thread, id, blob.payload);
+            }
+            settled_ns = if blob.sorted { at_ns } else { settled_ns };
+            self.latest_ns = self.latest_ns.max(at_ns);
+            Ok(())
+        })?;
+        self.sequences.extend(current);
+        Ok(settled_ns)
+    }
+
+    /// It has each thread's latest number, which shows a loss that no later event would.
+    fn read_sequence_point(&mut self) -> io::Result<u64> {
+        let mut block = self.stream.block()?;
+        let at_ns = self.header.ns(block.read_u64::<LE>()?);
+        for _ in 0..block.read_u32::<LE>()? {
+            let (thread, sequence) = (block.read_u64::<LE>()?, block.read_u32::<LE>()?);
+            let seen = self.sequences.entry(thread).or_default();
+            if sequence > *seen {
+                self.lost_events += u64::from(sequence - std::mem::replace(seen, sequence));
+                self.sorter.push(at_ns, thread, providers::LOST, &[]);
+            }
+        }
+        self.latest_ns = self.latest_ns.max(at_ns);
+        Ok(at_ns)
+    }
+}
+
+fn define(event_ids: &mut Vec<Option<u32>>, mut metadata: &[u8]) -> io::Result<()> {
+    let metadata_id = metadata.read_u32::<LE>()? as usize;
+    if metadata_id > MAX_METADATA_ID {
+        return Err(invalid("has too many kinds of event"));
+    }
+    let provider = providers::text(&mut metadata);
+    event_ids.resize(event_ids.len().max(metadata_id + 1), None);
+    event_ids[metadata_id] = providers::event_id(&provider, metadata.read_u32::<LE>()?);
+    Ok(())
 }
 
 struct Stream<R> {
@@ -62,15 +248,50 @@ struct Stream<R> {
     buffer: Vec<u8>,
 }
 
+fn timed_out(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+    )
+}
+
 impl<R: Read> Stream<R> {
+    /// Fewer bytes than `length` only at the end of the source.
+    fn take_up_to(&mut self, length: usize) -> io::Result<&[u8]> {
+        self.buffer.resize(self.buffer.len().max(length), 0);
+        let mut filled = 0;
+        while filled < length {
+            match self.source.read(&mut self.buffer[filled..length]) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) if timed_out(&error) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        self.offset += filled as u64;
+        Ok(&self.buffer[..filled])
+    }
+
     fn take(&mut self, length: u32) -> io::Result<&[u8]> {
         if length > MAX_BLOCK_BYTES {
             return Err(invalid("has an oversized block"));
         }
-        self.buffer.resize(length as usize, 0);
-        self.source.read_exact(&mut self.buffer)?;
-        self.offset += u64::from(length);
-        Ok(&self.buffer)
+        let bytes = self.take_up_to(length as usize)?;
+        if bytes.len() < length as usize {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        Ok(bytes)
+    }
+
+    /// The byte that starts an object; `None` if the source has nothing for now.
+    fn tag(&mut self) -> io::Result<Option<u8>> {
+        match self.source.read_u8() {
+            Err(error) if timed_out(&error) => Ok(None),
+            tag => {
+                self.offset += 1;
+                tag.map(Some)
+            }
+        }
     }
 
     fn number(&mut self) -> io::Result<u32> {
@@ -81,25 +302,19 @@ impl<R: Read> Stream<R> {
         if self.take(bytes.len() as u32)? == bytes {
             Ok(())
         } else {
-            Err(invalid("is not NetTrace"))
+            Err(invalid("has a misplaced tag"))
         }
     }
 
-    /// The next object's type name, or `None` at the end mark.
-    fn next_object(&mut self) -> io::Result<Option<Vec<u8>>> {
-        match self.take(1)?[0] {
-            NULL_TAG => return Ok(None),
-            BEGIN_TAG => self.expect(&[BEGIN_TAG, NULL_TAG])?,
-            _ => return Err(invalid("has an unknown tag")),
-        }
+    fn type_name(&mut self) -> io::Result<Vec<u8>> {
+        self.expect(&[BEGIN_TAG, NULL_TAG])?;
         let (_version, oldest_reader) = (self.number()?, self.number()?);
         if oldest_reader > NEWEST_VERSION {
             return Err(invalid("has a newer format"));
         }
         let length = self.number()?;
         let name = self.take(length)?.to_vec();
-        self.expect(&[END_TAG])?;
-        Ok(Some(name))
+        self.expect(&[END_TAG]).map(|()| name)
     }
 
     fn block(&mut self) -> io::Result<&[u8]> {
@@ -113,8 +328,13 @@ impl<R: Read> Stream<R> {
 #[derive(Default)]
 struct Blob<'a> {
     metadata_id: u64,
+    /// The thread that wrote it, and that thread's count of its events.
+    capture_thread: u64,
+    sequence: u32,
     thread: u64,
     ticks: u64,
+    /// No later event in the stream is earlier than this one.
+    sorted: bool,
     payload: &'a [u8],
 }
 
@@ -124,6 +344,7 @@ mod has {
     pub const THREAD: u8 = 4;
     pub const STACK: u8 = 8;
     pub const ACTIVITY_IDS: u8 = 16 | 32;
+    pub const SORTED: u8 = 64;
     pub const PAYLOAD_SIZE: u8 = 128;
 }
 
@@ -136,12 +357,13 @@ fn each_blob(block: &[u8], mut visit: impl FnMut(&Blob) -> io::Result<()>) -> io
     let mut rest = block;
     split_off(&mut rest, header_bytes.into())?;
     let mut blob = Blob::default();
-    while let Ok(flags) = rest.read_u8() {
+    while let Some(&flags) = rest.split_off_first() {
         let mut field = |flag: u8| (flags & flag != 0).then(|| varint(&mut rest)).transpose();
         blob.metadata_id = field(has::METADATA_ID)?.unwrap_or(blob.metadata_id);
-        for _sequence_thread_processor in 0..3 {
-            field(has::CAPTURE_DETAILS)?;
-        }
+        let skipped = field(has::CAPTURE_DETAILS)?.unwrap_or(0) as u32;
+        blob.sequence = blob.sequence.wrapping_add(skipped).wrapping_add(1);
+        blob.capture_thread = field(has::CAPTURE_DETAILS)?.unwrap_or(blob.capture_thread);
+        let _processor = field(has::CAPTURE_DETAILS)?;
         blob.thread = field(has::THREAD)?.unwrap_or(blob.thread);
         field(has::STACK)?;
         blob.ticks = blob.ticks.wrapping_add(varint(&mut rest)?);
@@ -149,6 +371,7 @@ fn each_blob(block: &[u8], mut visit: impl FnMut(&Blob) -> io::Result<()>) -> io
             &mut rest,
             16 * u64::from((flags & has::ACTIVITY_IDS).count_ones()),
         )?;
+        blob.sorted = flags & has::SORTED != 0;
         let same_size = flags & has::PAYLOAD_SIZE == 0;
         let size = if same_size {
             blob.payload.len() as u64
@@ -161,59 +384,15 @@ fn each_blob(block: &[u8], mut visit: impl FnMut(&Blob) -> io::Result<()>) -> io
     Ok(())
 }
 
+#[inline]
 fn varint(bytes: &mut &[u8]) -> io::Result<u64> {
     leb128::read::unsigned(bytes).map_err(|_| invalid("has a broken number"))
 }
 
+#[inline]
 fn split_off<'a>(bytes: &mut &'a [u8], length: u64) -> io::Result<&'a [u8]> {
     let front = usize::try_from(length)
         .ok()
         .and_then(|length| bytes.split_off(..length));
     front.ok_or_else(|| invalid("has an event that overruns its block"))
-}
-
-struct Decoder {
-    ticks_per_second: u64,
-    /// The runtime provider's event ids, by metadata id.
-    event_ids: HashMap<u64, u32>,
-    fields: Vec<u64>,
-}
-
-impl Decoder {
-    fn read_trace(&mut self, trace: &[u8]) -> io::Result<()> {
-        self.ticks_per_second = (&trace[TRACE_FREQUENCY_OFFSET..]).read_u64::<LE>()?;
-        if self.ticks_per_second == 0 {
-            Err(invalid("has a stopped clock"))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn define(&mut self, mut metadata: &[u8]) -> io::Result<()> {
-        let metadata_id = metadata.read_u32::<LE>()?;
-        let provider =
-            std::iter::from_fn(|| metadata.read_u16::<LE>().ok().filter(|&unit| unit != 0));
-        if provider.eq(PROVIDER.encode_utf16()) {
-            self.event_ids
-                .insert(metadata_id.into(), metadata.read_u32::<LE>()?);
-        }
-        Ok(())
-    }
-
-    fn decode(&mut self, blob: &Blob) -> Option<GcEvent> {
-        let id = *self.event_ids.get(&blob.metadata_id)?;
-        let mut payload = blob.payload;
-        self.fields.clear();
-        self.fields.extend(
-            field_widths(id)
-                .iter()
-                .map_while(|&width| payload.read_uint::<LE>(width).ok()),
-        );
-        Some(GcEvent {
-            kind: EventKind::from_fields(id, &self.fields)?,
-            at_ns: (u128::from(blob.ticks) * 1_000_000_000 / u128::from(self.ticks_per_second))
-                as u64,
-            thread: blob.thread,
-        })
-    }
 }

@@ -3,33 +3,53 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use gctest_record::{Collection, Pause};
+use gctest_record::{Collection, Pause, Wait};
 
-use crate::event::reason_name;
+use crate::allocation::Baseline;
+use crate::event::{GlobalHistory, reason_name};
+use crate::figures::{Heaps, Marking};
 use crate::{EventKind, GcEvent};
 
 /// The collections that `events` show starting within `window`, with times from its start.
-///
-/// A pause runs from the start of a suspension to the start of the restart. When one suspension
-/// starts two collections, the pause belongs to the second, which is always a blocking one.
 pub fn collections(mut events: Vec<GcEvent>, window: Range<u64>) -> Vec<Collection> {
-    // Each thread's events arrive in order, but threads' buffers are flushed one after another.
     events.sort_by_key(|event| event.at_ns);
     let mut timeline = Timeline::default();
-    for event in events.iter().filter(|event| event.at_ns >= window.start) {
-        let at_ns = event.at_ns - window.start;
-        // A suspension that is under way at the end is still followed to its restart.
-        if event.at_ns >= window.end && timeline.stopped.is_none() {
-            break;
+    events.iter().for_each(|event| timeline.take(event));
+    let mut collections = timeline.finish();
+    clip(&mut collections, window);
+    collections
+}
+
+/// Keeps the collections that start within `window`, and counts their times from its start.
+///
+/// A pause that is under way at the end stays whole.
+pub fn clip(collections: &mut Vec<Collection>, window: Range<u64>) {
+    collections.retain_mut(|collection| {
+        let Some(start_ns) = collection.start_ns.filter(|start| window.contains(start)) else {
+            return false;
+        };
+        collection.start_ns = Some(start_ns - window.start);
+        if collection.background {
+            collection
+                .total_ns
+                .take_if(|total| start_ns.saturating_add(*total) > window.end);
         }
-        timeline.take(at_ns, event.thread, event.kind);
-    }
-    // A collection whose restart event was lost has no known pause. Leaving it out fails the audit.
-    let mut restarted = timeline.restarted.into_iter();
-    timeline
-        .collections
-        .retain(|_| restarted.next() == Some(true));
-    timeline.collections
+        collection
+            .pauses
+            .retain(|pause| pause.start_ns < window.end);
+        collection
+            .waits
+            .retain(|wait| window.contains(&wait.start_ns));
+        let pauses = collection
+            .pauses
+            .iter_mut()
+            .map(|pause| &mut pause.start_ns);
+        let waits = collection.waits.iter_mut().map(|wait| &mut wait.start_ns);
+        pauses
+            .chain(waits)
+            .for_each(|start| *start = start.saturating_sub(window.start));
+        true
+    });
 }
 
 #[derive(Clone, Copy)]
@@ -40,140 +60,315 @@ struct Request {
 
 struct Suspension {
     request: Request,
+    thread: u64,
     stopped_ns: u64,
-    /// The positions of the collections that started in it.
-    started: Range<usize>,
+    /// The place of the first collection that starts in it.
+    first: usize,
+    /// When the latest of its collections made its closing report.
+    reported_ns: Option<u64>,
 }
 
-struct Unfinished {
-    position: usize,
-    start_ns: u64,
-}
-
+/// Takes events in time order. Its collections have times on the events' own clock.
+///
+/// A pause runs from the start of a suspension to the start of the restart. When one suspension
+/// starts two collections, the pause belongs to the second, which is always a blocking one.
+/// A collection whose pause was partly lost is left out, so that the audit misses it.
 #[derive(Default)]
-struct Timeline {
+pub struct Timeline {
     collections: Vec<Collection>,
-    /// For each collection, whether the suspension that began it was seen to end.
-    restarted: Vec<bool>,
+    /// How many [`Timeline::take_settled`] gave away. A place counts those too.
+    given: usize,
+    now_ns: u64,
     /// By thread: two may ask at once, and the second waits for the first one's restart.
     requests: HashMap<u64, Request>,
     stopped: Option<Suspension>,
     last_pause_end_ns: u64,
-    unfinished: HashMap<u32, Unfinished>,
+    /// The places of the latest collection of each kind.
+    blocking: Option<usize>,
     background: Option<usize>,
-    last_ended: Option<usize>,
-    /// By thread: the budget is announced just before the end of its collection.
-    budgets: HashMap<u64, u64>,
+    /// The collections that the next heap statistics and per-heap reports belong to.
+    ended: Option<usize>,
+    reporting: Option<(usize, Heaps)>,
+    marking: Marking,
+    baseline: Option<Baseline>,
+    latest_index: u32,
+    /// By thread.
+    waits: HashMap<u64, Wait>,
 }
 
 impl Timeline {
-    fn take(&mut self, at_ns: u64, thread: u64, kind: EventKind) {
-        match kind {
-            EventKind::SuspendBegin { for_gc } => {
-                self.requests.insert(thread, Request { at_ns, for_gc });
+    pub fn take(&mut self, event: &GcEvent) {
+        // Only a damaged stream goes back in time.
+        self.now_ns = self.now_ns.max(event.at_ns);
+        let (at_ns, thread) = (self.now_ns, event.thread);
+        match &event.kind {
+            &EventKind::SuspendBegin { for_gc } => {
+                _ = self.requests.insert(thread, Request { at_ns, for_gc })
             }
-            EventKind::SuspendEnd => {
-                self.stopped = self.requests.remove(&thread).map(|mut request| {
-                    // Time spent waiting through another pause must not be counted twice.
-                    request.at_ns = request.at_ns.max(self.last_pause_end_ns);
-                    Suspension {
-                        request,
-                        stopped_ns: at_ns,
-                        started: self.collections.len()..self.collections.len(),
-                    }
-                });
-            }
-            EventKind::RestartBegin => self.restart(at_ns),
-            EventKind::Start {
+            EventKind::SuspendEnd => self.suspend(thread),
+            EventKind::RestartBegin => self.restart(),
+            &EventKind::Start {
                 index,
                 generation,
                 reason,
                 background,
-            } => {
-                let collection = Collection {
-                    index: index.into(),
-                    generation,
-                    reason: reason_name(reason),
-                    background,
-                    ..Collection::default()
-                };
-                self.start(index, collection);
-            }
-            EventKind::Gen0Budget { bytes } => {
-                self.budgets.insert(thread, bytes);
-            }
-            EventKind::End { index } => self.end(index, at_ns, thread),
-            EventKind::HeapSize { bytes } => {
-                if let Some(position) = self.last_ended.take() {
-                    self.collections[position].heap_after_bytes = Some(bytes);
+            } => self.start(Collection {
+                index: index.into(),
+                generation,
+                reason: reason_name(reason),
+                background,
+                ..Collection::default()
+            }),
+            &EventKind::Marked { heap, root, bytes } => self.marking.add(at_ns, heap, root, bytes),
+            EventKind::Global(history) => self.report(history),
+            EventKind::PerHeap(history) => {
+                let beside_background = self.running(self.background).is_some();
+                if let Some((place, heaps)) = &mut self.reporting
+                    && let Some(collection) =
+                        self.collections.get_mut(place.wrapping_sub(self.given))
+                    && let Some(sums) = heaps.add(history, collection)
+                {
+                    self.baseline =
+                        Baseline::advance(self.baseline, collection, sums, beside_background);
                 }
+            }
+            &EventKind::End { index } => self.end(index),
+            EventKind::Stats(stats) => {
+                let ended = self.ended.take();
+                self.at(ended).map(|collection| stats.apply(collection));
+            }
+            &EventKind::WaitBegin { large } => {
+                _ = self.waits.insert(
+                    thread,
+                    Wait {
+                        start_ns: at_ns,
+                        duration_ns: 0,
+                        large,
+                    },
+                )
+            }
+            EventKind::WaitEnd => {
+                if let Some((wait, collection)) =
+                    self.waits.remove(&thread).zip(self.at(self.background))
+                {
+                    collection.waits.push(Wait {
+                        duration_ns: at_ns - wait.start_ns,
+                        ..wait
+                    });
+                }
+            }
+            EventKind::Lost => {
+                self.requests.remove(&thread);
+                self.waits.remove(&thread);
+                if self
+                    .stopped
+                    .as_ref()
+                    .is_some_and(|stopped| stopped.thread == thread)
+                {
+                    self.abandon();
+                }
+            }
+            #[expect(deprecated)]
+            &EventKind::Gen0Budget { bytes } => self.report(&GlobalHistory {
+                gen0_budget_bytes: bytes,
+                ..GlobalHistory::default()
+            }),
+            #[expect(deprecated)]
+            &EventKind::HeapSize { bytes } => {
+                let ended = self.ended.take();
+                self.at(ended)
+                    .map(|collection| collection.heap_after_bytes = Some(bytes));
             }
         }
     }
 
-    fn start(&mut self, index: u32, collection: Collection) {
-        // Without its suspension, events were lost. Leaving it out makes the audit say so.
+    /// The collections whose first pause is over, but for those given away. A background one may still be running.
+    pub fn so_far(&self) -> &[Collection] {
+        let open = self
+            .stopped
+            .as_ref()
+            .map(|stopped| stopped.first - self.given);
+        &self.collections[..open.unwrap_or(self.collections.len())]
+    }
+
+    /// Gives away the collections that no later event can change, but keeps the latest `kept`.
+    pub fn take_settled(&mut self, kept: usize) -> impl Iterator<Item = Collection> {
+        let awaited = self.background.filter(|_| !self.waits.is_empty());
+        let open = [self.blocking, self.running(self.background), awaited]
+            .into_iter()
+            .flatten();
+        let unsettled = open.filter_map(|place| place.checked_sub(self.given));
+        let count = unsettled.fold(self.so_far().len().saturating_sub(kept), usize::min);
+        self.given += count;
+        self.collections.drain(..count).map(without_unknown_sizes)
+    }
+
+    pub fn finish(mut self) -> Vec<Collection> {
+        self.abandon();
+        self.collections
+            .into_iter()
+            .map(without_unknown_sizes)
+            .collect()
+    }
+
+    fn at(&mut self, place: Option<usize>) -> Option<&mut Collection> {
+        self.collections.get_mut(place?.checked_sub(self.given)?)
+    }
+
+    /// `place`, if its collection has not ended.
+    fn running(&self, place: Option<usize>) -> Option<usize> {
+        let collection = self.collections.get(place?.checked_sub(self.given)?)?;
+        place.filter(|_| collection.total_ns.is_none())
+    }
+
+    fn next_place(&self) -> usize {
+        self.given + self.collections.len()
+    }
+
+    fn suspend(&mut self, thread: u64) {
+        self.abandon();
+        self.stopped = self.requests.remove(&thread).map(|request| Suspension {
+            // Time spent waiting through another pause must not be counted twice.
+            request: Request {
+                at_ns: request.at_ns.max(self.last_pause_end_ns),
+                ..request
+            },
+            thread,
+            stopped_ns: self.now_ns,
+            first: self.next_place(),
+            reported_ns: None,
+        });
+    }
+
+    /// Forgets a suspension whose end was not seen, with the collections that started in it.
+    fn abandon(&mut self) {
+        if let Some(Suspension { first, .. }) = self.stopped.take() {
+            self.collections.truncate(first - self.given);
+            for place in [&mut self.blocking, &mut self.background, &mut self.ended] {
+                place.take_if(|place| *place >= first);
+            }
+            self.reporting = None;
+        }
+    }
+
+    fn start(&mut self, mut collection: Collection) {
+        let index = collection.index as u32;
+        if index != std::mem::replace(&mut self.latest_index, index).wrapping_add(1)
+            || self.stopped.is_none()
+        {
+            self.baseline = None;
+        } else if index == 1 {
+            self.baseline = Some(Baseline::default());
+        }
         let Some(suspension) = &mut self.stopped else {
             return;
         };
-        let position = self.collections.len();
-        suspension.started.end += 1;
-        self.restarted.push(false);
+        suspension.reported_ns = None;
+        collection.start_ns = Some(suspension.request.at_ns);
+        let place = Some(self.next_place());
         if collection.background {
-            self.background = Some(position);
+            self.background = place;
+        } else {
+            self.blocking = place;
         }
-        self.unfinished.insert(
-            index,
-            Unfinished {
-                position,
-                start_ns: suspension.request.at_ns,
-            },
-        );
+        self.marking.begin(self.now_ns);
         self.collections.push(collection);
     }
 
-    fn end(&mut self, index: u32, at_ns: u64, thread: u64) {
-        let budget = self.budgets.remove(&thread);
-        self.last_ended =
-            self.unfinished
-                .remove(&index)
-                .map(|Unfinished { position, start_ns }| {
-                    let collection = &mut self.collections[position];
-                    collection.total_ns = Some(at_ns - start_ns);
-                    // A background collection sets no budget, and reports 0.
-                    collection.gen0_budget_bytes = budget.filter(|&bytes| bytes > 0);
-                    position
-                });
-        self.background
-            .take_if(|&mut position| Some(position) == self.last_ended);
+    /// The report has no number. It is of the latest collection of its kind, and may follow a background one's end.
+    fn report(&mut self, history: &GlobalHistory) {
+        let first = self.stopped.as_ref().map(|stopped| stopped.first);
+        let in_this_pause =
+            |place: Option<usize>| place.filter(|&place| first.is_some_and(|first| place >= first));
+        let blocking = in_this_pause(self.running(self.blocking));
+        let place = match history.concurrent() {
+            Some(true) => self.background,
+            // It was planned as a background collection, but the runtime could not start one.
+            Some(false) if blocking.is_none() => {
+                let blocked = in_this_pause(self.running(self.background));
+                if let Some(collection) = self.at(blocked) {
+                    collection.background = false;
+                    self.blocking = self.background.take();
+                }
+                blocked
+            }
+            _ => blocking,
+        };
+        self.reporting = None;
+        let Some(place) = place else { return };
+        let Some(collection) = self
+            .collections
+            .get_mut(place.wrapping_sub(self.given))
+            .filter(|found| found.compacting.is_none())
+        else {
+            return;
+        };
+        history.apply(collection, self.now_ns - collection.start_ns.unwrap_or(0));
+        if let Some(stopped) = self.stopped.as_mut().filter(|_| !collection.background) {
+            self.marking.apply(collection);
+            stopped.reported_ns = Some(self.now_ns);
+        }
+        self.reporting = Some((place, Heaps::default()));
     }
 
-    fn restart(&mut self, at_ns: u64) {
+    fn end(&mut self, index: u32) {
+        let now_ns = self.now_ns;
+        self.ended = None;
+        for place in [self.blocking, self.background].map(|place| self.running(place)) {
+            if let Some(collection) = self
+                .at(place)
+                .filter(|found| found.index == u64::from(index))
+            {
+                collection.total_ns = collection.start_ns.map(|start_ns| now_ns - start_ns);
+                self.ended = place;
+            }
+        }
+        // Its start was lost, so this suspension is not the pause that it seems.
+        if self.ended.is_none() {
+            self.abandon();
+        }
+    }
+
+    fn restart(&mut self) {
         let Some(Suspension {
             request,
             stopped_ns,
-            started,
+            first,
+            reported_ns,
+            ..
         }) = self.stopped.take()
         else {
             return;
         };
-        self.restarted[started.clone()].fill(true);
-        let Some(position) = started
-            .last()
-            .or(self.background.filter(|_| request.for_gc))
-        else {
+        let now_ns = self.now_ns;
+        let started = (first..self.next_place()).last();
+        // Outside any collection, the collector stops threads to change its heap count.
+        let other = self
+            .running(self.background)
+            .or(self.blocking)
+            .filter(|_| request.for_gc);
+        let Some(collection) = self.at(started.or(other)) else {
             return;
         };
-        let collection = &mut self.collections[position];
-        let duration_ns = at_ns - request.at_ns;
+        let duration_ns = now_ns - request.at_ns;
+        collection.pauses.reserve_exact(1);
         collection.pauses.push(Pause {
             start_ns: request.at_ns,
             duration_ns,
             suspend_ns: stopped_ns - request.at_ns,
         });
-        if !collection.background {
+        if started.is_some() && !collection.background {
             collection.total_ns = Some(duration_ns);
+            collection.restart_ns = reported_ns.map(|reported_ns| now_ns - reported_ns);
         }
-        self.last_pause_end_ns = at_ns;
+        self.last_pause_end_ns = now_ns;
     }
+}
+
+/// The sizes after come from one event, and without it they would read as 0.
+fn without_unknown_sizes(mut collection: Collection) -> Collection {
+    if collection.heap_after_bytes.is_none() {
+        collection.generations.clear();
+    }
+    collection
 }

@@ -20,12 +20,16 @@ const SLACK_PER_RUN_NS: u64 = 100_000;
 pub struct Audit {
     /// The real size of the planned objects; of those reached, if the run stopped early.
     pub planned_bytes: Option<u64>,
-    /// By the runtime's count, on all threads.
+    /// By the runtime's count, on all threads. For an `app`, from its events: up to its last collection.
     pub allocated_bytes: Option<u64>,
-    /// By `GC.CollectionCount`.
+    /// The part of `allocated_bytes` that the `EventListener` took to deliver its events.
+    pub listener_bytes: Option<u64>,
+    /// By `GC.CollectionCount`. For an `app`, by the numbers of its first and last collection.
     pub counted_collections: Option<u64>,
     /// The length of `gc.events`.
     pub recorded_collections: Option<u64>,
+    /// For an `app`: the gaps in its threads' sequence numbers.
+    pub lost_events: Option<u64>,
     /// By `GC.GetTotalPauseDuration`.
     pub runtime_pause_total_ns: Option<u64>,
     /// Whether every pair that could be compared agreed. Null if none could.
@@ -34,21 +38,28 @@ pub struct Audit {
 
 /// One comparison of the audit.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
+pub struct AuditCheck {
     pub passed: bool,
     /// Such as "recorded 41 of 41 collections".
     pub text: String,
 }
 
+#[deprecated = "use `AuditCheck`"]
+pub type Finding = AuditCheck;
+
 impl Record {
     /// The comparisons that this record's figures allow.
-    pub fn audit_findings(&self) -> Vec<Finding> {
+    pub fn audit_findings(&self) -> Vec<AuditCheck> {
         [
-            self.bytes_finding(),
-            self.collections_finding(),
-            self.pause_finding(),
+            self.bytes_check(),
+            self.collections_check(),
+            self.audit.lost_events.map(|lost| AuditCheck {
+                passed: lost == 0,
+                text: format!("lost {lost} events"),
+            }),
+            self.pause_check(),
             // The runtime's clocks run on through a stop as ours do, so the totals still agree.
-            self.resumed_from_stop_at_ns.map(|_| Finding {
+            self.resumed_from_stop_at_ns.map(|_| AuditCheck {
                 passed: false,
                 text: "the process was stopped".into(),
             }),
@@ -60,33 +71,39 @@ impl Record {
 
     /// Whether every comparison passed; `None` if there is none.
     pub fn audit_verdict(&self) -> Option<bool> {
-        let findings = self.audit_findings();
-        (!findings.is_empty()).then(|| findings.iter().all(|finding| finding.passed))
+        let checks = self.audit_findings();
+        (!checks.is_empty()).then(|| checks.iter().all(|check| check.passed))
     }
 
-    fn bytes_finding(&self) -> Option<Finding> {
+    fn bytes_check(&self) -> Option<AuditCheck> {
         let (planned, allocated) = (self.audit.planned_bytes?, self.audit.allocated_bytes?);
-        Some(Finding {
+        let listener = self.audit.listener_bytes;
+        let allocated = allocated.saturating_sub(listener.unwrap_or(0));
+        let apart = listener.and_then(|bytes| percent(bytes, planned, 3));
+        let apart = apart.map_or(String::new(), |share| {
+            format!(", and the listener {share} more")
+        });
+        Some(AuditCheck {
             passed: agrees(allocated, planned, BYTES_TOLERANCE, BYTES_SLACK),
             text: format!(
-                "allocated {} of the planned bytes",
+                "allocated {} of the planned bytes{apart}",
                 percent(allocated, planned, 3)?
             ),
         })
     }
 
-    fn collections_finding(&self) -> Option<Finding> {
+    fn collections_check(&self) -> Option<AuditCheck> {
         let (counted, recorded) = (
             self.audit.counted_collections?,
             self.audit.recorded_collections?,
         );
-        Some(Finding {
+        Some(AuditCheck {
             passed: recorded == counted,
             text: format!("recorded {recorded} of {counted} collections"),
         })
     }
 
-    fn pause_finding(&self) -> Option<Finding> {
+    fn pause_check(&self) -> Option<AuditCheck> {
         // With counters alone, the total is the runtime's own figure.
         let gc = self
             .gc
@@ -94,7 +111,7 @@ impl Record {
             .filter(|gc| gc.source != EventSource::Counters)?;
         let (summed, total) = (gc.pause_total_ns?, self.audit.runtime_pause_total_ns?);
         let slack = SLACK_PER_RUN_NS + gc.pauses()?.len() as u64 * SLACK_PER_PAUSE_NS;
-        Some(Finding {
+        Some(AuditCheck {
             passed: agrees(summed, total, PAUSE_TOLERANCE, slack),
             text: format!(
                 "pauses sum to {} of the runtime's total",

@@ -9,8 +9,8 @@ use crate::Record;
 
 /// The format that this version writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
-/// Room for over a million collections.
-const MAX_FILE_MIB: u64 = 512;
+/// Room for a million collections.
+const MAX_FILE_MIB: u64 = 2048;
 
 /// Why a file gave no record. The caller adds the file's name.
 #[derive(Debug, thiserror::Error)]

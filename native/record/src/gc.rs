@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::{Collection, Pause};
+
 /// What the collector did in the measured phase.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -8,7 +10,7 @@ pub struct Gc {
     /// Why a better source was not used.
     #[serde(default)]
     pub source_reason: Option<String>,
-    /// Collections by the oldest generation that they collected, from the runtime's counters.
+    /// Collections by the oldest generation that they collected: from the runtime's counters, or for an `app`, from its events.
     pub collections: [u64; 3],
     pub pause_total_ns: Option<u64>,
     /// Null when the source is `counters`, and in a checkpoint.
@@ -42,50 +44,14 @@ pub enum EventSource {
     Counters,
 }
 
-/// One garbage collection. Times count from the start of the measured phase.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// What the objects of one type took, estimated from a sample every 100 KB of allocation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Collection {
-    /// The runtime's number for it, counted from the start of the process.
-    pub index: u64,
-    pub generation: u32,
-    /// The runtime's reason, such as `alloc_small`, `alloc_large` or `induced`.
-    pub reason: String,
-    pub background: bool,
-    /// One for a blocking collection; usually more for a background one.
-    pub pauses: Vec<Pause>,
-    /// From the suspension that began it to its end. Null if it outlasted the measured phase.
-    #[serde(default)]
-    pub total_ns: Option<u64>,
-    /// The size of all generations when it ended, free gaps included.
-    #[serde(default)]
-    pub heap_after_bytes: Option<u64>,
-    /// What each heap may allocate before the next collection.
-    #[serde(default)]
-    pub gen0_budget_bytes: Option<u64>,
-}
-
-impl Collection {
-    pub fn pause_ns(&self) -> u64 {
-        self.pauses
-            .iter()
-            .map(|pause| pause.duration_ns)
-            .fold(0, u64::saturating_add)
-    }
-}
-
-/// From the request to stop managed threads until they are told to go on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Pause {
-    pub start_ns: u64,
-    pub duration_ns: u64,
-    /// The part spent waiting for threads to stop.
-    pub suspend_ns: u64,
-}
-
-impl Pause {
-    pub fn end_ns(&self) -> u64 {
-        self.start_ns.saturating_add(self.duration_ns)
-    }
+pub struct TypeAllocation {
+    pub name: String,
+    /// Whether these went to the large object heap.
+    pub large: bool,
+    pub bytes: u64,
+    /// Its share of all small, or all large, allocation.
+    pub percent: u32,
 }

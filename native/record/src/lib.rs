@@ -4,16 +4,23 @@
 //! [`Record::unavailable`] says why. A new key needs `#[serde(default)]`, so that old records load.
 
 mod audit;
+mod collection;
 mod environment;
 mod file;
 mod gc;
 mod record;
 mod results;
 
-pub use audit::{Audit, Finding};
+#[expect(deprecated)]
+pub use audit::Finding;
+pub use audit::{Audit, AuditCheck};
+pub use collection::{
+    ByRoot, Collection, CompactReason, Condition, Generation, LARGE_HEAP, Pause, Phases, Survival,
+    Wait,
+};
 pub use environment::{Environment, GcSetting, RuntimeInfo, SettingOrigin, SettingVerdict};
 pub use file::{FORMAT, LoadError};
-pub use gc::{Collection, EventSource, Gc, Pause};
+pub use gc::{EventSource, Gc, TypeAllocation};
 pub use gctest_workload::{Counts, ObjectSizes, Profile};
 pub use record::{Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
 pub use results::{Check, Declaration, Frames, HeapSample, Measurement, MissedFrame, ThreadResult};

@@ -41,6 +41,12 @@ pub struct Record {
     pub peak_rss_bytes: Option<u64>,
     /// Null on the native heap, and when the measured phase was never reached.
     pub gc: Option<Gc>,
+    /// In a checkpoint, which has no `gc`: the latest collections, to tell why memory ran out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recent_collections: Vec<crate::Collection>,
+    /// The types that allocated most, if the run sampled them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allocations: Vec<crate::TypeAllocation>,
     #[serde(default)]
     pub audit: Audit,
     /// Measured on this heap before the run.

@@ -1,2 +1,3 @@
+mod reference;
 mod streams;
 mod timelines;

@@ -1,6 +1,6 @@
-use gctest_events::EventKind::{self, End, Gen0Budget, HeapSize, RestartBegin, SuspendEnd};
-use gctest_events::{GcEvent, collections};
-use gctest_record::Collection;
+use gctest_events::EventKind::{self, End, RestartBegin, SuspendEnd, WaitBegin, WaitEnd};
+use gctest_events::{GcEvent, Timeline, collections};
+use gctest_record::{Collection, Wait};
 
 const FOR_GC: EventKind = EventKind::SuspendBegin { for_gc: true };
 const FOR_JIT: EventKind = EventKind::SuspendBegin { for_gc: false };
@@ -42,9 +42,9 @@ fn blocking(index: u32, at: u64) -> [(u64, u64, EventKind); 7] {
         FOR_GC,
         SuspendEnd,
         start(index, false),
-        Gen0Budget { bytes: 7 },
+        EventKind::from_fields(205, &[7]).unwrap(),
         End { index },
-        HeapSize { bytes: 9 },
+        EventKind::from_fields(4, &[4, 0, 5, 0, 0, 0, 0, 0]).unwrap(),
         RestartBegin,
     ];
     std::array::from_fn(|step| (at + 5 * step as u64, 1, kinds[step]))
@@ -139,4 +139,88 @@ fn a_collection_whose_pause_was_lost_is_left_for_the_audit_to_miss() {
             "{lost}"
         );
     }
+}
+
+#[test]
+fn a_short_event_costs_only_its_missing_figures_and_a_longer_one_nothing() {
+    let found = &assemble(&blocking(1, 200))[0];
+    assert_eq!(
+        (found.generations[1].after_bytes, found.pause_ns()),
+        (5, 30)
+    );
+    assert_eq!(
+        (found.compacting, found.pinned_objects, found.phase_ns),
+        (None, None, None)
+    );
+    for (id, known) in [(1, 4), (4, 16), (202, 4), (204, 65), (205, 20)] {
+        let fields: Vec<u64> = (10..100).collect();
+        assert_eq!(
+            EventKind::from_fields(id, &fields),
+            EventKind::from_fields(id, &fields[..known])
+        );
+    }
+}
+
+#[test]
+fn a_gap_in_the_suspending_threads_events_never_stretches_a_pause() {
+    let mut events = [blocking(1, 200), blocking(2, 300), blocking(3, 400)].concat();
+    events.splice(3..13, [(325, 1, EventKind::Lost)]);
+    let found = assemble(&events);
+    assert_eq!(
+        (found.len(), found[0].index, found[0].pause_ns()),
+        (1, 3, 30)
+    );
+}
+
+fn background_with_a_wait() -> Vec<(u64, u64, EventKind)> {
+    let start = [
+        (200, 1, FOR_GC),
+        (202, 1, SuspendEnd),
+        (203, 1, start(1, true)),
+        (210, 1, RestartBegin),
+        (250, 3, WaitBegin { large: true }),
+    ];
+    [
+        &start[..],
+        &blocking(2, 300),
+        &blocking(3, 400),
+        &[(500, 2, End { index: 1 })],
+        &blocking(4, 510),
+        &[(600, 3, WaitEnd)],
+        &blocking(5, 700),
+    ]
+    .concat()
+}
+
+#[test]
+fn a_wait_for_a_background_collection_is_recorded_apart_from_its_pauses() {
+    let found = assemble(&background_with_a_wait());
+    assert_eq!(
+        found[0].waits,
+        [Wait {
+            start_ns: 150,
+            duration_ns: 350,
+            large: true
+        }]
+    );
+    assert_eq!(found[0].pause_ns(), 10);
+}
+
+#[test]
+fn taking_settled_collections_early_changes_none() {
+    let (mut eager, mut patient, mut taken) =
+        (Timeline::default(), Timeline::default(), Vec::new());
+    for (at_ns, thread, kind) in background_with_a_wait() {
+        let event = GcEvent {
+            at_ns,
+            thread,
+            kind,
+        };
+        eager.take(&event);
+        patient.take(&event);
+        taken.extend(eager.take_settled(0));
+    }
+    assert_eq!(taken.len(), 4);
+    taken.extend(eager.finish());
+    assert_eq!(taken, patient.finish());
 }
