@@ -15,16 +15,44 @@ pub struct OptionSpec {
 }
 
 impl OptionSpec {
-    /// The fields that most options leave alone.
-    pub(crate) const PLAIN: Self = Self {
-        name: "",
-        help: "",
-        default: 0,
-        quick: 0,
-        range: 0..=0,
-        multiple_of: 1,
-        words: &[],
-    };
+    pub(crate) const fn number(
+        name: &'static str,
+        default: u64,
+        range: RangeInclusive<u64>,
+    ) -> Self {
+        Self {
+            name,
+            help: "",
+            default,
+            quick: default,
+            range,
+            multiple_of: 1,
+            words: &[],
+        }
+    }
+
+    /// The first word is the default.
+    pub(crate) const fn word(name: &'static str, words: &'static [&'static str]) -> Self {
+        Self {
+            words,
+            ..Self::number(name, 0, 0..=0)
+        }
+    }
+
+    pub(crate) const fn help(self, help: &'static str) -> Self {
+        Self { help, ..self }
+    }
+
+    pub(crate) const fn quick(self, quick: u64) -> Self {
+        Self { quick, ..self }
+    }
+
+    pub(crate) const fn multiple_of(self, multiple_of: u64) -> Self {
+        Self {
+            multiple_of,
+            ..self
+        }
+    }
 
     pub fn parse(&self, typed: &str) -> Result<u64, String> {
         let (name, typed) = (self.name, typed.trim());
@@ -33,13 +61,13 @@ impl OptionSpec {
                 .words
                 .iter()
                 .position(|word| word.eq_ignore_ascii_case(typed));
-            let refusal = || {
+            let unknown = || {
                 format!(
                     "--{name} {typed} is unknown; use one of: {}",
                     self.words.join(", ")
                 )
             };
-            return position.map(|position| position as u64).ok_or_else(refusal);
+            return position.map(|position| position as u64).ok_or_else(unknown);
         }
         let allowed =
             |value: &u64| self.range.contains(value) && value.is_multiple_of(self.multiple_of);

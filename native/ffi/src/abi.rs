@@ -50,17 +50,18 @@ pub enum Status {
 #[derive(Debug)]
 pub(crate) struct CallError(pub Status, pub String);
 
+impl CallError {
+    pub(crate) fn bad_argument(problem: impl Into<String>) -> Self {
+        Self(Status::BadArgument, problem.into())
+    }
+}
+
 impl From<gctest_handles::Error> for CallError {
     fn from(error: gctest_handles::Error) -> Self {
-        let full = matches!(error, gctest_handles::Error::Full);
-        Self(
-            if full {
-                Status::OutOfMemory
-            } else {
-                Status::StaleHandle
-            },
-            error.to_string(),
-        )
+        match error {
+            gctest_handles::Error::Full => Self(Status::OutOfMemory, error.to_string()),
+            _ => Self(Status::StaleHandle, error.to_string()),
+        }
     }
 }
 
@@ -132,7 +133,7 @@ pub unsafe extern "C" fn gctest_last_error(buffer: *mut u8, capacity: u32) -> St
         let buffer = required((!buffer.is_null()).then_some(buffer), "buffer")?;
         let room = capacity
             .checked_sub(1)
-            .ok_or(CallError(Status::BadArgument, "capacity is 0".into()))?;
+            .ok_or(CallError::bad_argument("capacity is 0"))?;
         LAST_ERROR.with_borrow(|message| {
             let length = message.floor_char_boundary(room as usize);
             // SAFETY: the caller's buffer has `capacity` bytes, and `length` is less than that.

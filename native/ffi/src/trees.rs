@@ -76,13 +76,8 @@ impl ManagedRuntime {
 
 impl TreeHeap for ManagedRuntime {
     fn object_sizes(&self) -> Result<ObjectSizes, Stop> {
-        let measure = |class| {
-            answered(|bytes| {
-                self.tree_callbacks()
-                    .measure_object
-                    .call_if_some(class, bytes)
-            })
-        };
+        let callback = &self.tree_callbacks().measure_object;
+        let measure = |class| answered(|bytes| callback.call_if_some(class, bytes));
         let mut node_bytes = [0; CLASSES];
         for (class, bytes) in (0..).zip(&mut node_bytes) {
             *bytes = measure(class)?;
@@ -100,11 +95,8 @@ impl TreeHeap for ManagedRuntime {
         array_bytes: u32,
     ) -> Result<Box<dyn Mutator + '_>, Stop> {
         let calls = self.tree_callbacks();
-        let handle = answered(|handle| {
-            calls
-                .create_mutator
-                .call_if_some(trees, slots, array_bytes, handle)
-        })?;
+        let create = &calls.create_mutator;
+        let handle = answered(|handle| create.call_if_some(trees, slots, array_bytes, handle))?;
         Ok(Box::new(ManagedMutator {
             calls,
             handle,
@@ -142,62 +134,44 @@ struct ManagedMutator<'a> {
     trees: u32,
 }
 
+/// Calls the callback of that name on this mutator.
+macro_rules! call {
+    ($mutator:ident.$name:ident($($argument:expr),*)) => {
+        called($mutator.calls.$name.call_if_some($mutator.handle, $($argument),*))
+    };
+}
+
 impl Mutator for ManagedMutator<'_> {
     fn plant(&mut self, trees: u32) -> Result<(), Stop> {
-        called(self.calls.plant.call_if_some(self.handle, trees))
+        call!(self.plant(trees))
     }
 
     fn grow(&mut self, Batch { nodes, shares }: &Batch) -> Result<(), Stop> {
         let (node_count, share_count) = (nodes.len() as u32, shares.len() as u32);
         let (nodes, shares) = (nodes.as_ptr().cast(), shares.as_ptr().cast());
-        called(
-            self.calls
-                .grow
-                .call_if_some(self.handle, nodes, node_count, shares, share_count),
-        )
+        call!(self.grow(nodes, node_count, shares, share_count))
     }
 
     fn settle(&mut self, slots: &[u32]) -> Result<(), Stop> {
-        called(self.calls.settle.call_if_some(
-            self.handle,
-            slots.as_ptr().cast(),
-            slots.len() as u32,
-        ))
+        call!(self.settle(slots.as_ptr().cast(), slots.len() as u32))
     }
 
     fn allocate_arrays(&mut self, kind: u32, slots: Range<u32>, marked: bool) -> Result<(), Stop> {
-        called(self.calls.allocate_arrays.call_if_some(
-            self.handle,
-            kind,
-            slots.start,
-            slots.end,
-            marked.into(),
-        ))
+        call!(self.allocate_arrays(kind, slots.start, slots.end, marked.into()))
     }
 
     fn release(&mut self, slots: Range<u32>) -> Result<(), Stop> {
-        called(
-            self.calls
-                .release
-                .call_if_some(self.handle, slots.start, slots.end),
-        )
+        call!(self.release(slots.start, slots.end))
     }
 
     fn count_intact(&mut self, slots: Range<u32>) -> Result<u32, Stop> {
-        answered(|intact| {
-            self.calls
-                .count_intact
-                .call_if_some(self.handle, slots.start, slots.end, intact)
-        })
+        let mut intact = 0;
+        call!(self.count_intact(slots.start, slots.end, &raw mut intact)).map(|()| intact)
     }
 
     fn tally(&mut self) -> Result<Tally, Stop> {
         let mut counts = vec![0u64; 1 + CLASSES + ARRAY_KINDS + self.trees as usize];
-        called(self.calls.take_tally.call_if_some(
-            self.handle,
-            counts.as_mut_ptr().cast(),
-            counts.len() as u32,
-        ))?;
+        call!(self.take_tally(counts.as_mut_ptr().cast(), counts.len() as u32))?;
         let mut counts = counts.into_iter();
         let mut next = |_| counts.next().unwrap_or_default();
         Ok(Tally {

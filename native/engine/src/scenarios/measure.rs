@@ -84,18 +84,20 @@ impl Measure for Record {
     }
 }
 
-/// How many nanoseconds `work` takes.
-pub(super) fn timed(work: impl FnOnce() -> Result<(), Stop>) -> Result<u64, Stop> {
+/// What `work` gives, and how many nanoseconds it takes.
+pub(super) fn timed<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<(T, u64), Stop> {
     let start_ns = clock::now_ns();
-    work().map(|()| clock::now_ns() - start_ns)
+    work().map(|value| (value, clock::now_ns() - start_ns))
 }
 
-/// The indexes of the collections that happen during `work`.
-pub(super) fn collections_during(
+/// What `work` gives, and the indexes of the collections that happen during it.
+pub(super) fn collections_during<T>(
     runtime: &dyn Runtime,
-    work: impl FnOnce() -> Result<(), Stop>,
-) -> Result<RangeInclusive<u64>, Stop> {
+    work: impl FnOnce() -> Result<T, Stop>,
+) -> Result<(T, RangeInclusive<u64>), Stop> {
     let before = runtime.counters()?.latest_collection();
-    work()?;
-    Ok(before + 1..=runtime.counters()?.latest_collection())
+    Ok((
+        work()?,
+        before + 1..=runtime.counters()?.latest_collection(),
+    ))
 }

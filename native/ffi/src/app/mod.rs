@@ -74,20 +74,12 @@ pub struct AppItem {
 }
 
 impl AppItem {
-    fn new(
-        Rect {
-            x,
-            y,
-            width,
-            height,
-        }: Rect,
-        color: u32,
-    ) -> Self {
+    fn new(rect: Rect, color: u32) -> Self {
         Self {
-            x,
-            y,
-            width,
-            height,
+            x: rect.x,
+            y: rect.y,
+            width: rect.width,
+            height: rect.height,
             color,
             ..Self::default()
         }
@@ -105,12 +97,9 @@ fn with_app(handle: u64, body: impl FnOnce(&mut App) -> Result<(), CallError>) -
 }
 
 fn item<T>(items: &[T], index: u32) -> Result<&T, CallError> {
-    items.get(index as usize).ok_or_else(|| {
-        CallError(
-            Status::BadArgument,
-            format!("the frame has no item {index}"),
-        )
-    })
+    items
+        .get(index as usize)
+        .ok_or_else(|| CallError::bad_argument(format!("the frame has no item {index}")))
 }
 
 /// Starts the app on a window of this size. `model` and `tizen_version` are empty if unknown.
@@ -132,10 +121,9 @@ pub extern "C" fn gctest_app_open(
             .iter()
             .all(|side| (1..=u16::MAX.into()).contains(side))
         {
-            return Err(CallError(
-                Status::BadArgument,
-                format!("a window cannot be {width} by {height} pixels"),
-            ));
+            return Err(CallError::bad_argument(format!(
+                "a window cannot be {width} by {height} pixels"
+            )));
         }
         let (model, version) = (
             text(&model, "model")?,
@@ -191,7 +179,7 @@ pub extern "C" fn gctest_app_event(app: u64, kind: u32, x: i32, y: i32) -> Statu
         let known = inputs.into_iter().find(|&(event, _)| event as u32 == kind);
         app.handle(
             known
-                .ok_or_else(|| CallError(Status::BadArgument, format!("unknown event {kind}")))?
+                .ok_or_else(|| CallError::bad_argument(format!("unknown event {kind}")))?
                 .1,
         );
         Ok(())

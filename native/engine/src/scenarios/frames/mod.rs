@@ -18,30 +18,13 @@ use crate::context::Context;
 use crate::phase::Phase;
 use crate::{OptionSpec, Scenario, Stop, TreeHeap, clock};
 
-const SECONDS: OptionSpec = OptionSpec {
-    name: "seconds",
-    help: "How long frames are drawn",
-    default: 10,
-    quick: 2,
-    range: 1..=3600,
-    ..OptionSpec::PLAIN
-};
-const RATE: OptionSpec = OptionSpec {
-    name: "rate",
-    help: "The profile's nominal MiB of nodes allocated each second, by all threads together",
-    default: 30,
-    quick: 30,
-    range: 1..=100_000,
-    ..OptionSpec::PLAIN
-};
-const FRAME_WORK: OptionSpec = OptionSpec {
-    name: "frame-work",
-    help: "Microseconds of CPU time that one frame needs",
-    default: 4000,
-    quick: 4000,
-    range: 1..=16_000,
-    ..OptionSpec::PLAIN
-};
+const SECONDS: OptionSpec = OptionSpec::number("seconds", 10, 1..=3600)
+    .quick(2)
+    .help("How long frames are drawn");
+const RATE: OptionSpec = OptionSpec::number("rate", 30, 1..=100_000)
+    .help("The profile's nominal MiB of nodes allocated each second, by all threads together");
+const FRAME_WORK: OptionSpec = OptionSpec::number("frame-work", 4000, 1..=16_000)
+    .help("Microseconds of CPU time that one frame needs");
 
 pub(super) const SCENARIO: Scenario = Scenario {
     name: "frames",

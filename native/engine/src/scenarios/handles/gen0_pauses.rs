@@ -1,6 +1,6 @@
 //! The pause of a gen0 collection with nothing to collect, against the number of live handles.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use gctest_handles::Kind;
 use gctest_record::Record;
@@ -18,7 +18,6 @@ const KINDS: [(&str, Option<Kind>); 5] = [
     ("pinned", Some(Kind::Pinned)),
     ("dependent", None),
 ];
-const DEPENDENTS_PER_CALL: usize = 20_000;
 
 pub(super) struct Gen0Pauses {
     most: u64,
@@ -80,7 +79,7 @@ impl Gen0Pauses {
                 [step, step + 1].map(|step| (self.most * step / self.steps) as usize);
             match kind {
                 Some(_) => list.alloc_existing(bench.managed, kind, before..live)?,
-                None => add_dependents(bench, before..live)?,
+                None => list.add_dependents(bench.managed, before..live)?,
             }
             // With one step the count is left out, so that runs at different counts can be compared.
             let suffix = if self.steps == 1 {
@@ -102,22 +101,10 @@ impl Gen0Pauses {
         };
         // The first two move every object and handle to gen2; the third is the warm-up.
         [1, 1, 0].into_iter().try_for_each(collect)?;
-        let indexes = collections_during(bench.runtime, || {
+        let ((), indexes) = collections_during(bench.runtime, || {
             (0..self.samples).try_for_each(|_| collect(0))
         })?;
         self.taken.push((name, indexes));
         bench.advance()
     }
-}
-
-fn add_dependents(bench: PartContext, targets: Range<usize>) -> Result<(), Stop> {
-    targets
-        .clone()
-        .step_by(DEPENDENTS_PER_CALL)
-        .try_for_each(|first| {
-            bench.control.proceed()?;
-            bench
-                .managed
-                .add_dependents(first as u32..targets.end.min(first + DEPENDENTS_PER_CALL) as u32)
-        })
 }

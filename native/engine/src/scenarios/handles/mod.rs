@@ -13,66 +13,32 @@ mod throughput;
 use self::part::{Part, PartContext};
 pub use self::table_client::TableClient;
 pub use self::tables::{Census, HandleTable, ManagedHandles};
-use self::{gen0_pauses::Gen0Pauses, stress::Stress, throughput::Throughput};
+use self::throughput::{IN_FLIGHT, Throughput};
+use self::{gen0_pauses::Gen0Pauses, stress::Stress};
 use crate::context::Context;
 use crate::{OptionSpec, Runtime, Scenario, Stop};
 
-const PART: OptionSpec = OptionSpec {
-    name: "part",
-    help: "The part of the scenario to run",
-    words: &["all", "stress", "throughput", "pauses"],
-    ..OptionSpec::PLAIN
-};
-const HANDLES: OptionSpec = OptionSpec {
-    name: "handles",
-    help: "Handles in the stress sequence",
-    default: 1_600_000,
-    quick: 80_000,
-    range: 20..=6_400_000,
-    multiple_of: 4,
-    ..OptionSpec::PLAIN
-};
-const LOOPS: OptionSpec = OptionSpec {
-    name: "loops",
-    help: "Times that the stress sequence runs",
-    default: 2,
-    quick: 2,
-    range: 1..=1000,
-    ..OptionSpec::PLAIN
-};
-const OPERATIONS: OptionSpec = OptionSpec {
-    name: "operations",
-    help: "Handles that each thread allocates and frees in one throughput sample",
-    default: 500_000,
-    quick: 100_000,
-    range: throughput::IN_FLIGHT..=1_000_000_000,
-    multiple_of: throughput::IN_FLIGHT,
-    ..OptionSpec::PLAIN
-};
-const LIVE_HANDLES: OptionSpec = OptionSpec {
-    name: "live-handles",
-    help: "The most live handles at which the gen0 pause is measured",
-    default: 700_000,
-    quick: 40_000,
-    range: 100..=2_000_000,
-    ..OptionSpec::PLAIN
-};
-const STEPS: OptionSpec = OptionSpec {
-    name: "steps",
-    help: "Equal steps in which the live handles grow",
-    default: 7,
-    quick: 2,
-    range: 1..=100,
-    ..OptionSpec::PLAIN
-};
-const SAMPLES: OptionSpec = OptionSpec {
-    name: "samples",
-    help: "Samples of each figure, after a warm-up",
-    default: 15,
-    quick: 5,
-    range: 1..=10_000,
-    ..OptionSpec::PLAIN
-};
+const PART: OptionSpec = OptionSpec::word("part", &["all", "stress", "throughput", "pauses"])
+    .help("The part of the scenario to run");
+const HANDLES: OptionSpec = OptionSpec::number("handles", 1_600_000, 20..=6_400_000)
+    .quick(80_000)
+    .multiple_of(4)
+    .help("Handles in the stress sequence");
+const LOOPS: OptionSpec =
+    OptionSpec::number("loops", 2, 1..=1000).help("Times that the stress sequence runs");
+const OPERATIONS: OptionSpec = OptionSpec::number("operations", 500_000, IN_FLIGHT..=1_000_000_000)
+    .quick(100_000)
+    .multiple_of(IN_FLIGHT)
+    .help("Handles that each thread allocates and frees in one throughput sample");
+const LIVE_HANDLES: OptionSpec = OptionSpec::number("live-handles", 700_000, 100..=2_000_000)
+    .quick(40_000)
+    .help("The most live handles at which the gen0 pause is measured");
+const STEPS: OptionSpec = OptionSpec::number("steps", 7, 1..=100)
+    .quick(2)
+    .help("Equal steps in which the live handles grow");
+const SAMPLES: OptionSpec = OptionSpec::number("samples", 15, 1..=10_000)
+    .quick(5)
+    .help("Samples of each figure, after a warm-up");
 
 pub(super) const SCENARIO: Scenario = Scenario {
     name: "handles",

@@ -46,6 +46,10 @@ fn steps(handles: u64) -> [Step; 8] {
         allocated,
         has_target: targets..=targets,
     };
+    let free = |name, stride, freed, allocated, targets| {
+        step(name, Action::Free { stride }, freed, allocated, targets)
+    };
+    let churned = CHURN_ROUNDS * (handles / 2);
     [
         // A weak handle keeps its target until the collector happens to run.
         Step {
@@ -53,29 +57,11 @@ fn steps(handles: u64) -> [Step; 8] {
             ..step("allocate", Action::Allocate, 0, handles, 0)
         },
         step("collect_full", Action::Collect, 0, handles, handles / 2),
-        step(
-            "free_tenths",
-            Action::Free { stride: 10 },
-            tenths,
-            handles - tenths,
-            strong,
-        ),
-        step(
-            "free_fourths",
-            Action::Free { stride: 4 },
-            fourths,
-            rest,
-            strong,
-        ),
+        free("free_tenths", 10, tenths, handles - tenths, strong),
+        free("free_fourths", 4, fourths, rest, strong),
         step("collect_thinned", Action::Collect, 0, rest, strong),
-        step(
-            "churn",
-            Action::Churn,
-            CHURN_ROUNDS * (handles / 2),
-            rest,
-            strong,
-        ),
-        step("free_rest", Action::Free { stride: 1 }, rest, 0, 0),
+        step("churn", Action::Churn, churned, rest, strong),
+        free("free_rest", 1, rest, 0, 0),
         step("collect_empty", Action::Collect, 0, 0, 0),
     ]
 }
@@ -107,26 +93,20 @@ impl Part for Stress {
         let ours = RustTable::new(&table, 0)?;
         let mut both_tables = |handles, record: &mut Record| {
             let mut collections = Vec::new();
-            let collect = || collections_during(bench.runtime, || bench.runtime.collect(2));
-            Sequence {
+            let sequence = |name, table| Sequence {
                 bench,
-                name: "gchandle",
-                table: bench.managed,
+                name,
+                table,
                 handles,
-            }
-            .run(record, || {
-                collect().map(|indexes| collections.push(indexes))
+            };
+            sequence("gchandle", bench.managed).run(record, || {
+                collections.push(collections_during(bench.runtime, || bench.runtime.collect(2))?.1);
+                Ok(())
             })?;
             if let [full, _, empty] = &collections[..] {
                 self.full_and_empty.push([full.clone(), empty.clone()]);
             }
-            Sequence {
-                bench,
-                name: "table",
-                table: &ours,
-                handles,
-            }
-            .run(record, || {
+            sequence("table", &ours).run(record, || {
                 table.collect();
                 Ok(())
             })
@@ -162,72 +142,48 @@ impl Sequence<'_> {
         let mut list = HandleList::new(self.table, self.bench.control, self.handles);
         let mut extra = HandleList::new(self.table, self.bench.control, self.handles / 2);
         for step in steps(self.handles) {
-            let mut freed = 0;
-            let ns = timed(|| match step.action {
-                Action::Allocate => list.alloc_fresh(),
-                Action::Collect => collect(),
-                Action::Free { stride } => list.free(stride).map(|count| freed = count),
-                Action::Churn => (0..CHURN_ROUNDS).try_for_each(|_| {
-                    extra.alloc_fresh()?;
-                    extra.free(1).map(|count| freed += count)
-                }),
-            })? as f64;
-            let measurement = format!("handles/{}/stress/{}", self.name, step.name);
+            let (freed, ns) = timed(|| match step.action {
+                Action::Allocate => list.alloc_fresh().map(|()| 0),
+                Action::Collect => collect().map(|()| 0),
+                Action::Free { stride } => list.free(stride),
+                Action::Churn => (0..CHURN_ROUNDS)
+                    .map(|_| extra.alloc_fresh().and_then(|()| extra.free(1)))
+                    .sum(),
+            })?;
+            let (census, census_ns) = timed(|| list.census())?;
+
+            let (table, name) = (self.name, step.name);
+            let mut sample = |name, unit, ns: u64, count: u64| {
+                let name = format!("handles/{table}/stress/{name}");
+                record.sample(&name, unit, ns as f64 / count as f64);
+            };
             match step.action {
-                Action::Allocate => {
-                    record.sample(&measurement, "ns_per_op", ns / self.handles as f64)
-                }
-                Action::Collect => record.sample(&measurement, "ns", ns),
-                Action::Free { .. } | Action::Churn => {
-                    record.sample(&measurement, "ns_per_op", ns / step.freed as f64);
-                    record.check(
-                        &format!("{}/{}/freed", self.name, step.name),
-                        step.freed,
-                        freed,
-                    );
-                }
+                Action::Allocate => sample(name, "ns_per_op", ns, self.handles),
+                Action::Collect => sample(name, "ns", ns, 1),
+                Action::Free { .. } | Action::Churn => sample(name, "ns_per_op", ns, step.freed),
             }
-            self.take_census(record, &mut list, &step)?;
+            if step.allocated == self.handles {
+                sample("read", "ns_per_op", census_ns, self.handles);
+            }
+
+            let mut check = |what: &str, expected, actual| {
+                record.check(&format!("{table}/{what}"), expected, actual);
+            };
+            if let Action::Free { .. } | Action::Churn = step.action {
+                check(&format!("{name}/freed"), step.freed, freed);
+            }
+            let (fewest, most) = step.has_target.into_inner();
+            let allowed = census.has_target.clamp(fewest, most);
+            check("normal_reclaimed", 0, census.normal_reclaimed);
+            check("wrong_targets", 0, census.wrong_targets);
+            check(
+                &format!("{name}/allocated"),
+                step.allocated,
+                census.allocated,
+            );
+            check(&format!("{name}/has_target"), allowed, census.has_target);
             self.bench.advance()?;
         }
-        Ok(())
-    }
-
-    fn take_census(
-        &self,
-        record: &mut Record,
-        list: &mut HandleList,
-        step: &Step,
-    ) -> Result<(), Stop> {
-        let mut census = Default::default();
-        let ns = timed(|| list.census().map(|found| census = found))?;
-        let (table, name) = (self.name, step.name);
-        if step.allocated == self.handles {
-            record.sample(
-                &format!("handles/{table}/stress/read"),
-                "ns_per_op",
-                ns as f64 / self.handles as f64,
-            );
-        }
-        let nearest_allowed = census
-            .has_target
-            .clamp(*step.has_target.start(), *step.has_target.end());
-        record.check(
-            &format!("{table}/normal_reclaimed"),
-            0,
-            census.normal_reclaimed,
-        );
-        record.check(&format!("{table}/wrong_targets"), 0, census.wrong_targets);
-        record.check(
-            &format!("{table}/{name}/allocated"),
-            step.allocated,
-            census.allocated,
-        );
-        record.check(
-            &format!("{table}/{name}/has_target"),
-            nearest_allowed,
-            census.has_target,
-        );
         Ok(())
     }
 }

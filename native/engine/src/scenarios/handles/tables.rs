@@ -108,6 +108,17 @@ impl<'a> HandleList<'a> {
         })
     }
 
+    /// The runtime keeps these handles itself, so the list only cuts the work into batches.
+    pub(super) fn add_dependents(
+        &mut self,
+        managed: &dyn ManagedHandles,
+        numbers: Range<usize>,
+    ) -> Result<(), Stop> {
+        self.in_batches(numbers, |first, batch| {
+            managed.add_dependents(first..first + batch.len() as u32)
+        })
+    }
+
     pub(super) fn census(&mut self) -> Result<Census, Stop> {
         let (table, mut total) = (self.table, Census::default());
         self.in_batches(0..self.handles.len(), |first, batch| {

@@ -60,28 +60,19 @@ impl Throughput {
         } else {
             format!("/threads={threads}")
         };
-        let mut add = |name: &str, ns: u64| {
-            let ns_per_op = ns as f64 / (self.operations * threads) as f64;
-            record.sample(
-                &format!("handles/{name}/alloc_free{suffix}"),
-                "ns_per_op",
-                ns_per_op,
-            );
+        let mut time = |table: &str, job: &(dyn Fn() -> Result<(), Stop> + Sync)| {
+            let ns_per_op = group.run(|_| job())? as f64 / (self.operations * threads) as f64;
+            let name = format!("handles/{table}/alloc_free{suffix}");
+            record.sample(&name, "ns_per_op", ns_per_op);
+            Ok::<_, Stop>(())
         };
-        add("gchandle", group.run(|_| self.cycle_gchandles(bench))?);
-        add(
-            "table",
-            group.run(|_| self.cycle_ours(bench, ours, cycle_from_rust))?,
-        );
+        time("gchandle", &|| self.cycle_gchandles(bench))?;
+        time("table", &|| self.cycle_ours(bench, ours, cycle_from_rust))?;
         if threads == 1 {
-            add(
-                "table_from_csharp",
-                group.run(|_| {
-                    self.cycle_ours(bench, ours, |table, handles| {
-                        bench.managed.cycle_through(table, handles)
-                    })
-                })?,
-            );
+            let cycle = |table: &mut TableClient, handles: &mut [u64]| {
+                bench.managed.cycle_through(table, handles)
+            };
+            time("table_from_csharp", &|| self.cycle_ours(bench, ours, cycle))?;
         }
         bench.advance()
     }

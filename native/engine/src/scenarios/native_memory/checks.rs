@@ -9,58 +9,41 @@ use super::chains::CHAINS;
 use super::patterns::Totals;
 use crate::scenarios::measure::Measure;
 
-fn total(accounts: &[Account], figure: fn(&Usage) -> i64) -> u64 {
-    accounts
-        .iter()
-        .map(|account| figure(&account.usage))
-        .sum::<i64>() as u64
+fn sum(accounts: &[Account]) -> Totals {
+    let usages = || accounts.iter().map(|account| &account.usage);
+    let total = |figure: fn(&Usage) -> i64| usages().map(figure).sum::<i64>() as u64;
+    Totals {
+        allocations: total(|usage| usage.allocations as i64),
+        resizes: total(|usage| usage.resizes as i64),
+        live_blocks: total(|usage| usage.live_blocks),
+        live_bytes: total(|usage| usage.live_bytes),
+    }
 }
 
-pub(super) fn totals(record: &mut Record, cell: &str, report: &Report, expected: Totals) {
-    let mut check = |name, expected, figure| {
-        record.check(
-            &format!("{cell}/{name}"),
-            expected,
-            total(&report.categories, figure),
-        )
-    };
-    check("allocations", expected.allocations, |usage| {
-        usage.allocations as i64
-    });
-    check("resizes", expected.resizes, |usage| usage.resizes as i64);
-    check("live_blocks", expected.live_blocks, |usage| {
-        usage.live_blocks
-    });
-    check("live_bytes", expected.live_bytes, |usage| usage.live_bytes);
+pub(super) fn totals(record: &mut Record, case: &str, report: &Report, expected: Totals) {
+    let found = sum(&report.categories);
+    let mut check =
+        |name, expected, found| record.check(&format!("{case}/{name}"), expected, found);
+    check("allocations", expected.allocations, found.allocations);
+    check("resizes", expected.resizes, found.resizes);
+    check("live_blocks", expected.live_blocks, found.live_blocks);
+    check("live_bytes", expected.live_bytes, found.live_bytes);
 }
 
 /// The chains must be told apart, and add up to the summary.
 pub(super) fn sites(record: &mut Record, report: &Report) {
+    let (summary, sites) = (sum(&report.categories), sum(&report.sites));
     record.check("sites", CHAINS as u64, report.sites.len() as u64);
-    let mut check = |name, figure| {
-        record.check(
-            name,
-            total(&report.categories, figure),
-            total(&report.sites, figure),
-        )
-    };
-    check("sites/allocations", |usage| usage.allocations as i64);
-    check("sites/live_blocks", |usage| usage.live_blocks);
-    check("sites/live_bytes", |usage| usage.live_bytes);
+    record.check("sites/allocations", summary.allocations, sites.allocations);
+    record.check("sites/live_blocks", summary.live_blocks, sites.live_blocks);
+    record.check("sites/live_bytes", summary.live_bytes, sites.live_bytes);
 }
 
 /// After the clean-up nothing may be live. What is, is listed among the warnings.
 pub(super) fn leaks(record: &mut Record, report: &Report) {
-    record.check(
-        "leaked_blocks",
-        0,
-        total(&report.categories, |usage| usage.live_blocks),
-    );
-    record.check(
-        "leaked_bytes",
-        0,
-        total(&report.categories, |usage| usage.live_bytes),
-    );
+    let left = sum(&report.categories);
+    record.check("leaked_blocks", 0, left.live_blocks);
+    record.check("leaked_bytes", 0, left.live_bytes);
     for leak in report
         .leaks()
         .map(|account| format!("Leaked by {account}."))

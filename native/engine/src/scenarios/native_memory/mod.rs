@@ -19,40 +19,18 @@ use super::threads::ThreadGroup;
 use crate::context::Context;
 use crate::{Control, OptionSpec, Scenario, Stop};
 
-const BLOCKS: OptionSpec = OptionSpec {
-    name: "blocks",
-    help: "Blocks in one pattern",
-    default: 100_000,
-    quick: 10_000,
-    range: 3..=2_000_000,
-    ..OptionSpec::PLAIN
-};
-const BLOCK_BYTES: OptionSpec = OptionSpec {
-    name: "block-bytes",
-    help: "The size of a block before it is doubled or halved",
-    default: 1024,
-    quick: 1024,
-    // Doubled, a block stays below the size at which malloc maps it apart.
-    range: 2..=32_768,
-    multiple_of: 2,
-    ..OptionSpec::PLAIN
-};
-const WORKERS: OptionSpec = OptionSpec {
-    name: "workers",
-    help: "Threads that share each pattern, after the caller has run it alone",
-    default: 4,
-    quick: 4,
-    range: 0..=64,
-    ..OptionSpec::PLAIN
-};
-const SAMPLES: OptionSpec = OptionSpec {
-    name: "samples",
-    help: "Samples of each figure, after a warm-up",
-    default: 30,
-    quick: 9,
-    range: 1..=10_000,
-    ..OptionSpec::PLAIN
-};
+const BLOCKS: OptionSpec = OptionSpec::number("blocks", 100_000, 3..=2_000_000)
+    .quick(10_000)
+    .help("Blocks in one pattern");
+// Doubled, a block stays below the size at which malloc maps it apart.
+const BLOCK_BYTES: OptionSpec = OptionSpec::number("block-bytes", 1024, 2..=32_768)
+    .multiple_of(2)
+    .help("The size of a block before it is doubled or halved");
+const WORKERS: OptionSpec = OptionSpec::number("workers", 4, 0..=64)
+    .help("Threads that share each pattern, after the caller has run it alone");
+const SAMPLES: OptionSpec = OptionSpec::number("samples", 30, 1..=10_000)
+    .quick(9)
+    .help("Samples of each figure, after a warm-up");
 
 pub(super) const SCENARIO: Scenario = Scenario {
     name: "native-memory",
@@ -108,7 +86,7 @@ struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    fn cell(&self, pattern: Pattern, mode: Mode) -> String {
+    fn case(&self, pattern: Pattern, mode: Mode) -> String {
         format!(
             "{}/{}/threads={}",
             pattern.name(),
@@ -130,11 +108,11 @@ impl Bench<'_> {
             times[position] = self.time(pattern, Mode::ALL[position], record)? as f64;
         }
         for (mode, ns) in Mode::ALL.into_iter().zip(times) {
-            let cell = self.cell(pattern, mode);
-            record.sample(&format!("native-memory/{cell}"), "ns", ns);
+            let case = self.case(pattern, mode);
+            record.sample(&format!("native-memory/{case}"), "ns", ns);
             if mode != Mode::Off {
                 record.sample(
-                    &format!("native-memory/ratio_to_off/{cell}"),
+                    &format!("native-memory/ratio_to_off/{case}"),
                     "ratio",
                     ns / times[0],
                 );
@@ -156,8 +134,8 @@ impl Bench<'_> {
         record.sample("native-memory/page_faults", "count", faults as f64);
         if let Some((at_end, cleaned)) = at_end.zip(tracker.report()) {
             let expected = pattern.expected(self.blocks.count as u64, self.blocks.size as u64);
-            let cell = self.cell(pattern, mode);
-            checks::totals(record, &cell, &at_end, expected);
+            let case = self.case(pattern, mode);
+            checks::totals(record, &case, &at_end, expected);
             checks::leaks(record, &cleaned);
             if mode == Mode::Detail {
                 checks::sites(record, &at_end);

@@ -57,7 +57,7 @@ impl Churn<'_> {
         let released = timed(|| self.heap.release());
         let outcome = held?;
         Ok(ChurnResult {
-            ns: outcome.ns + released?,
+            ns: outcome.ns + released?.1,
             ..outcome
         })
     }
@@ -69,19 +69,17 @@ impl Churn<'_> {
         finally: impl FnOnce() -> Result<(), Stop>,
     ) -> Result<ChurnResult, Stop> {
         let mut outcome = ChurnResult {
-            ns: timed(|| self.heap.fill(self.slots))?,
+            ns: timed(|| self.heap.fill(self.slots))?.1,
             ..ChurnResult::default()
         };
         let mut draws = Draws::new(self.slots, seed);
         let (mut arrays, mut first_collection) = (Vec::new(), 0);
         for number in 0..u64::from(self.arrays) {
             let slot = draws.reserve_slot();
-            outcome.ns += timed(|| {
-                self.heap
-                    .add_array(slot, self.words, pin)
-                    .map(|address| arrays.push(Array { slot, address }))
-            })?;
-            if arrays[number as usize].address.is_null() {
+            let (address, ns) = timed(|| self.heap.add_array(slot, self.words, pin))?;
+            outcome.ns += ns;
+            arrays.push(Array { slot, address });
+            if address.is_null() {
                 return Err(Stop::Failed("add_array gave a null address".into()));
             }
             if number == 0 {
@@ -89,9 +87,7 @@ impl Churn<'_> {
             }
             if pin != Pin::None {
                 // SAFETY: the array is pinned until `release`, by `PinningHeap`'s contract.
-                let words = unsafe {
-                    slice::from_raw_parts_mut(arrays[number as usize].address, self.words as usize)
-                };
+                let words = unsafe { slice::from_raw_parts_mut(address, self.words as usize) };
                 words
                     .iter_mut()
                     .zip(pattern(slot))
@@ -118,7 +114,7 @@ impl Churn<'_> {
         let mut ns = 0;
         for done in (0..count).step_by(REPLACEMENTS_PER_CALL as usize) {
             let slots = draws.batch(REPLACEMENTS_PER_CALL.min(count - done));
-            ns += timed(|| self.heap.replace(slots))?;
+            ns += timed(|| self.heap.replace(slots))?.1;
             self.control.proceed()?;
         }
         Ok(ns)

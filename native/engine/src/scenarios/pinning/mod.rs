@@ -15,53 +15,20 @@ use super::measure::Measure;
 use crate::context::Context;
 use crate::{OptionSpec, Runtime, Scenario, Stop};
 
-const PIN: OptionSpec = OptionSpec {
-    name: "pin",
-    help: "How the arrays are pinned",
-    words: &["all", "none", "handle", "pinned-heap"],
-    ..OptionSpec::PLAIN
-};
-const PINS: OptionSpec = OptionSpec {
-    name: "pins",
-    help: "Arrays pinned in one run, at even intervals",
-    default: 1,
-    quick: 1,
-    range: 1..=100_000,
-    ..OptionSpec::PLAIN
-};
-const PIN_BYTES: OptionSpec = OptionSpec {
-    name: "pin-bytes",
-    help: "Bytes in each pinned array",
-    default: 40,
-    quick: 40,
-    range: 4..=1 << 20,
-    multiple_of: 4,
-    ..OptionSpec::PLAIN
-};
-const RUNS: OptionSpec = OptionSpec {
-    name: "runs",
-    help: "Timed runs with each kind of pin",
-    default: 1000,
-    quick: 30,
-    range: 1..=1_000_000,
-    ..OptionSpec::PLAIN
-};
-const SLOTS: OptionSpec = OptionSpec {
-    name: "slots",
-    help: "Slots that hold the live items and the pinned arrays",
-    default: 1024,
-    quick: 1024,
-    range: 2..=1_000_000,
-    ..OptionSpec::PLAIN
-};
-const REPLACEMENTS: OptionSpec = OptionSpec {
-    name: "replacements",
-    help: "Items replaced in one run, which sets how long the pins last",
-    default: 262_144,
-    quick: 262_144,
-    range: 1..=1_000_000_000,
-    ..OptionSpec::PLAIN
-};
+const PIN: OptionSpec = OptionSpec::word("pin", &["all", "none", "handle", "pinned-heap"])
+    .help("How the arrays are pinned");
+const PINS: OptionSpec =
+    OptionSpec::number("pins", 1, 1..=100_000).help("Arrays pinned in one run, at even intervals");
+const PIN_BYTES: OptionSpec = OptionSpec::number("pin-bytes", 40, 4..=1 << 20)
+    .multiple_of(4)
+    .help("Bytes in each pinned array");
+const RUNS: OptionSpec = OptionSpec::number("runs", 1000, 1..=1_000_000)
+    .quick(30)
+    .help("Timed runs with each kind of pin");
+const SLOTS: OptionSpec = OptionSpec::number("slots", 1024, 2..=1_000_000)
+    .help("Slots that hold the live items and the pinned arrays");
+const REPLACEMENTS: OptionSpec = OptionSpec::number("replacements", 262_144, 1..=1_000_000_000)
+    .help("Items replaced in one run, which sets how long the pins last");
 
 pub(super) const SCENARIO: Scenario = Scenario {
     name: "pinning",

@@ -45,12 +45,9 @@ impl Series {
         let outcome = churn.run(self.pin, 0, || {
             (0..=2).try_for_each(|generation| churn.runtime.collect(generation))
         })?;
-        self.check(&outcome, record);
-        record.check(
-            &format!("{}/met_a_collection", self.pin.name()),
-            1,
-            outcome.collections_while_held.min(1),
-        );
+        self.check_arrays(&outcome, record);
+        let met = outcome.collections_while_held.min(1);
+        self.check(record, "met_a_collection", 1, met);
         churn.runtime.collect(2)
     }
 
@@ -68,37 +65,31 @@ impl Series {
                     Ok(())
                 }
             };
-            let mut outcome = ChurnResult::default();
-            let once = || {
-                churn
-                    .run(self.pin, seed, watch_if_last)
-                    .map(|found| outcome = found)
-            };
-            self.collections
-                .push(collections_during(churn.runtime, once)?);
+            let once = || churn.run(self.pin, seed, watch_if_last);
+            let (outcome, collections) = collections_during(churn.runtime, once)?;
+            self.collections.push(collections);
             self.collections_while_held += outcome.collections_while_held;
             self.moved += outcome.moved;
-            self.check(&outcome, record);
+            self.check_arrays(&outcome, record);
             self.add_samples(&outcome, record);
             churn.control.advance(1);
         }
         // Also gives the next block a clean heap.
         churn.runtime.collect(2)?;
-        record.check(
-            &format!("{}/arrays_left_alive", self.pin.name()),
-            0,
-            churn.heap.arrays_alive()?.into(),
-        );
+        let alive = churn.heap.arrays_alive()?;
+        self.check(record, "arrays_left_alive", 0, alive.into());
         Ok(())
     }
 
-    fn check(&self, outcome: &ChurnResult, record: &mut Record) {
-        let mut expect_none =
-            |what, count| record.check(&format!("{}/{what}", self.pin.name()), 0, count);
-        expect_none("arrays_out_of_slot", outcome.out_of_slot);
+    fn check(&self, record: &mut Record, what: &str, expected: u64, actual: u64) {
+        record.check(&format!("{}/{what}", self.pin.name()), expected, actual);
+    }
+
+    fn check_arrays(&self, outcome: &ChurnResult, record: &mut Record) {
+        self.check(record, "arrays_out_of_slot", 0, outcome.out_of_slot);
         if self.pin != Pin::None {
-            expect_none("arrays_moved", outcome.moved);
-            expect_none("arrays_changed", outcome.changed);
+            self.check(record, "arrays_moved", 0, outcome.moved);
+            self.check(record, "arrays_changed", 0, outcome.changed);
         }
     }
 

@@ -18,48 +18,24 @@ use super::threads::with_pool;
 use crate::context::Context;
 use crate::{OptionSpec, Runtime, Scenario, Stop, cpu_count};
 
-const SHAPE: OptionSpec = OptionSpec {
-    name: "shape",
-    help: "What the spinners do",
-    words: &["all", "plain", "calling", "allocating", "native"],
-    ..OptionSpec::PLAIN
-};
-const CALLEE: OptionSpec = OptionSpec {
-    name: "callee",
-    help: "The method that the calling shape calls",
-    words: &["empty", "increment"],
-    ..OptionSpec::PLAIN
-};
-const SPINNERS: OptionSpec = OptionSpec {
-    name: "spinners",
-    help: "Spinning threads; 0 for each of 1, 2, 4 and on to twice the cores",
-    range: 0..=MOST_SPINNERS,
-    ..OptionSpec::PLAIN
-};
-const SAMPLES: OptionSpec = OptionSpec {
-    name: "samples",
-    help: "Samples of each figure, after a warm-up",
-    default: 200,
-    quick: 20,
-    range: 1..=100_000,
-    ..OptionSpec::PLAIN
-};
-const DEADLINE: OptionSpec = OptionSpec {
-    name: "deadline",
-    help: "Milliseconds after which a request is a stall, and the spinners are told to end",
-    default: 2000,
-    quick: 250,
-    range: 1..=600_000,
-    ..OptionSpec::PLAIN
-};
-const BUDGET: OptionSpec = OptionSpec {
-    name: "budget",
-    help: "Milliseconds after which a shape and thread count takes no more samples, once it has 3",
-    default: 3000,
-    quick: 300,
-    range: 1..=3_600_000,
-    ..OptionSpec::PLAIN
-};
+const SHAPE: OptionSpec = OptionSpec::word(
+    "shape",
+    &["all", "plain", "calling", "allocating", "native"],
+)
+.help("What the spinners do");
+const CALLEE: OptionSpec = OptionSpec::word("callee", &["empty", "increment"])
+    .help("The method that the calling shape calls");
+const SPINNERS: OptionSpec = OptionSpec::number("spinners", 0, 0..=MOST_SPINNERS)
+    .help("Spinning threads; 0 for each of 1, 2, 4 and on to twice the cores");
+const SAMPLES: OptionSpec = OptionSpec::number("samples", 200, 1..=100_000)
+    .quick(20)
+    .help("Samples of each figure, after a warm-up");
+const DEADLINE: OptionSpec = OptionSpec::number("deadline", 2000, 1..=600_000)
+    .quick(250)
+    .help("Milliseconds after which a request is a stall, and the spinners are told to end");
+const BUDGET: OptionSpec = OptionSpec::number("budget", 3000, 1..=3_600_000)
+    .quick(300)
+    .help("Milliseconds after which a shape and thread count takes no more samples, once it has 3");
 
 pub(super) const SCENARIO: Scenario = Scenario {
     name: "safepoint",

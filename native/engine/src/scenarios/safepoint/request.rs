@@ -122,7 +122,7 @@ impl Requester<'_> {
 
     fn collect(&self, signals: &Signals, deadline: Duration) -> Result<Answer, Stop> {
         signals.due.get_or_init(|| Instant::now() + deadline);
-        let collections = collections_during(self.runtime, || self.runtime.collect(0))?;
+        let ((), collections) = collections_during(self.runtime, || self.runtime.collect(0))?;
         Ok(Answer {
             collections,
             stalled: signals.stop.load(Relaxed) != 0,

@@ -34,24 +34,13 @@ pub(super) struct Shape {
 
 impl Shape {
     pub(super) fn all(calling: ManagedLoop) -> [Self; 4] {
-        [
-            Self {
-                name: "plain",
-                body: Some(ManagedLoop::Plain),
-            },
-            Self {
-                name: "calling",
-                body: Some(calling),
-            },
-            Self {
-                name: "allocating",
-                body: Some(ManagedLoop::Allocating),
-            },
-            Self {
-                name: "native",
-                body: None,
-            },
-        ]
+        let bodies = [
+            ("plain", Some(ManagedLoop::Plain)),
+            ("calling", Some(calling)),
+            ("allocating", Some(ManagedLoop::Allocating)),
+            ("native", None),
+        ];
+        bodies.map(|(name, body)| Self { name, body })
     }
 
     pub(super) fn spin(

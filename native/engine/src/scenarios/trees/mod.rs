@@ -17,13 +17,10 @@ use crate::context::Context;
 use crate::phase::Phase;
 use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap};
 
-const LIVE_SAMPLES: OptionSpec = OptionSpec {
-    name: "live-samples",
-    help: "Force a full collection before each of the first N buckets and record the live bytes; \
+const LIVE_SAMPLES: OptionSpec = OptionSpec::number("live-samples", 0, 0..=10_000).help(
+    "Force a full collection before each of the first N buckets and record the live bytes; \
            this spoils the timings",
-    range: 0..=10_000,
-    ..OptionSpec::PLAIN
-};
+);
 
 pub(super) const SCENARIO: Scenario = Scenario {
     name: "trees",
