@@ -80,13 +80,16 @@ fn values(record: &Record) -> Vec<(String, Unit, bool, Option<f64>)> {
     });
     let mut values: Vec<_> = common.collect();
     for measurement in &record.measurements {
-        let (name, unit) = (measurement.name.as_str(), Unit::named(&measurement.unit));
+        let (name, unit) = (
+            current_name(&measurement.name),
+            Unit::named(&measurement.unit),
+        );
         let is_cost = record.is_cost(measurement);
         let Some(sample) = Sample::new(measurement.samples.iter().copied()) else {
             continue;
         };
         values.push((
-            name.into(),
+            name.clone(),
             unit,
             is_cost,
             Some(sample.percentile(Percentile::P50)),
@@ -98,6 +101,19 @@ fn values(record: &Record) -> Vec<(String, Unit, bool, Option<f64>)> {
         }
     }
     values
+}
+
+/// Version 0.1.0 named the call sites of `native-memory` by their source lines.
+fn current_name(name: &str) -> String {
+    [("18", "one"), ("19", "two"), ("20", "three")].iter().fold(
+        name.into(),
+        |name, (line, depth)| {
+            name.replace(
+                &format!("/site/chains.rs:{line}/"),
+                &format!("/site/{depth}_deep/"),
+            )
+        },
+    )
 }
 
 /// The table's row for a metric's exact name.

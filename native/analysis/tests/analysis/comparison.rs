@@ -220,3 +220,22 @@ fn a_copy_of_a_record_is_not_another_launch() {
     assert!(comparison.baseline.all_completed());
     assert!(warns(&comparison, "b3.json repeats another record"));
 }
+
+#[test]
+fn call_sites_named_by_their_source_lines_are_the_same_metrics() {
+    let with_site = |site: &str| Record {
+        measurements: vec![gctest_record::Measurement {
+            name: format!("native-memory/site/{site}/live_bytes"),
+            unit: "bytes".into(),
+            samples: vec![1.0],
+        }],
+        ..Record::default()
+    };
+    let metrics =
+        gctest_analysis::metric::metrics(&[with_site("chains.rs:19"), with_site("two_deep")]);
+    let found: Vec<_> = metrics
+        .iter()
+        .map(|metric| (&*metric.name, metric.sample.count()))
+        .collect();
+    assert_eq!(found, [("native-memory/site/two_deep/live_bytes", 2)]);
+}

@@ -2,13 +2,39 @@
 
 use std::ops::RangeInclusive;
 
-use gctest_record::{Check, Collection, Measurement, Record};
+use gctest_record::{Check, Collection, Declaration, Measurement, Record};
 
 use crate::{Runtime, Stop, clock};
 
+/// What a scenario declares of a measurement. The record carries it to every report.
+#[derive(Clone, Copy)]
+pub(super) struct Figure {
+    /// `ns`, `ns_per_op`, `bytes`, `count` or `ratio`.
+    unit: &'static str,
+    meaning: &'static str,
+    is_cost: bool,
+}
+
+/// Lower is better, and `compare` judges it.
+pub(super) const fn cost(unit: &'static str, meaning: &'static str) -> Figure {
+    Figure {
+        unit,
+        meaning,
+        is_cost: true,
+    }
+}
+
+/// It explains a result, and is never better or worse.
+pub(super) const fn context(unit: &'static str, meaning: &'static str) -> Figure {
+    Figure {
+        is_cost: false,
+        ..cost(unit, meaning)
+    }
+}
+
 pub(super) trait Measure {
     /// Adds one sample to the measurement called `name`.
-    fn sample(&mut self, name: &str, unit: &str, value: f64);
+    fn sample(&mut self, name: &str, figure: Figure, value: f64);
 
     /// Says why there is no measurement called `name`, unless there is one.
     fn explain_absence(&mut self, name: &str, reason: &str);
@@ -32,18 +58,26 @@ pub(super) trait Measure {
     fn collections_in(&self, indexes: &RangeInclusive<u64>) -> &[Collection];
 
     /// Adds samples taken from recorded collections, or says why there are none.
-    fn pause_samples(&mut self, name: &str, nanoseconds: Vec<f64>);
+    fn pause_samples(&mut self, name: &str, figure: Figure, nanoseconds: Vec<f64>);
 }
 
 impl Measure for Record {
-    fn sample(&mut self, name: &str, unit: &str, value: f64) {
+    fn sample(&mut self, name: &str, figure: Figure, value: f64) {
         match self.measurements.iter_mut().find(|each| each.name == name) {
             Some(measurement) => measurement.samples.push(value),
-            None => self.measurements.push(Measurement {
-                name: name.into(),
-                unit: unit.into(),
-                samples: vec![value],
-            }),
+            None => {
+                let declaration = Declaration {
+                    meaning: figure.meaning.into(),
+                    is_cost: figure.is_cost,
+                    ..Declaration::default()
+                };
+                self.declarations.insert(name.into(), declaration);
+                self.measurements.push(Measurement {
+                    name: name.into(),
+                    unit: figure.unit.into(),
+                    samples: vec![value],
+                });
+            }
         }
     }
 
@@ -72,9 +106,9 @@ impl Measure for Record {
         &from[..from.partition_point(|each| each.index <= *indexes.end())]
     }
 
-    fn pause_samples(&mut self, name: &str, nanoseconds: Vec<f64>) {
+    fn pause_samples(&mut self, name: &str, figure: Figure, nanoseconds: Vec<f64>) {
         for value in nanoseconds {
-            self.sample(name, "ns", value);
+            self.sample(name, figure, value);
         }
         let reason = self
             .why_unavailable("gc.events")

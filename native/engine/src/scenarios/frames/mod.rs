@@ -11,12 +11,14 @@ use std::time::Duration;
 use gctest_record::{Frames, Record};
 
 use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns, missed_frames};
-use super::measure::Measure;
+use super::measure::{Figure, Measure, cost};
 use super::trees::pace::{Pace, Pacer};
 use super::trees::workers::Workers;
 use crate::context::Context;
 use crate::phase::Phase;
 use crate::{OptionSpec, Scenario, Stop, TreeHeap, clock};
+
+const LATENCY: Figure = cost("ns", "From when a frame was due to when it ended");
 
 const SECONDS: OptionSpec = OptionSpec::number("seconds", 10, 1..=3600)
     .quick(2)
@@ -111,7 +113,7 @@ fn add_frames(record: &mut Record, frames: &[Frame]) {
         missed,
     });
     for frame in frames {
-        record.sample("frames/latency", "ns", frame.latency_ns() as f64);
+        record.sample("frames/latency", LATENCY, frame.latency_ns() as f64);
     }
 }
 

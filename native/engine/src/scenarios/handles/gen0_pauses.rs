@@ -8,7 +8,9 @@ use gctest_record::Record;
 use super::part::{Part, PartContext};
 use super::tables::{HandleList, with_targets};
 use crate::Stop;
-use crate::scenarios::measure::{Measure, collections_during};
+use crate::scenarios::measure::{Figure, Measure, collections_during, cost};
+
+const PAUSE: Figure = cost("ns", "A gen0 pause with only handles to visit");
 
 /// `None` stands for dependent handles. They come last, since only a finalizer frees them.
 const KINDS: [(&str, Option<Kind>); 5] = [
@@ -50,6 +52,7 @@ impl Part for Gen0Pauses {
                 .filter(|collection| collection.generation == 0);
             record.pause_samples(
                 name,
+                PAUSE,
                 gen0.map(|collection| collection.pause_ns() as f64)
                     .collect(),
             );

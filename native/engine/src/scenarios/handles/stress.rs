@@ -9,7 +9,11 @@ use super::part::{Part, PartContext};
 use super::rust_table::RustTable;
 use super::tables::{HandleList, HandleTable};
 use crate::Stop;
-use crate::scenarios::measure::{Measure, collections_during, timed};
+use crate::scenarios::measure::{Figure, Measure, collections_during, cost, timed};
+
+const PER_HANDLE: Figure = cost("ns_per_op", "The step's time for one handle");
+const COLLECTION: Figure = cost("ns", "The time of one full collection");
+const ADDED_PAUSE: Figure = cost("ns", "A full pause with the handles, less one without");
 
 const CHURN_ROUNDS: u64 = 10;
 const WARM_UP_HANDLES: u64 = 4000;
@@ -121,7 +125,7 @@ impl Part for Stress {
         let added = after_warm_up
             .filter_map(|[full, empty]| Some(pause_ns(full)? - pause_ns(empty)?))
             .collect();
-        record.pause_samples("handles/gchandle/added_pause", added);
+        record.pause_samples("handles/gchandle/added_pause", ADDED_PAUSE, added);
     }
 }
 
@@ -153,17 +157,17 @@ impl Sequence<'_> {
             let (census, census_ns) = timed(|| list.census())?;
 
             let (table, name) = (self.name, step.name);
-            let mut sample = |name, unit, ns: u64, count: u64| {
+            let mut sample = |name, figure, ns: u64, count: u64| {
                 let name = format!("handles/{table}/stress/{name}");
-                record.sample(&name, unit, ns as f64 / count as f64);
+                record.sample(&name, figure, ns as f64 / count as f64);
             };
             match step.action {
-                Action::Allocate => sample(name, "ns_per_op", ns, self.handles),
-                Action::Collect => sample(name, "ns", ns, 1),
-                Action::Free { .. } | Action::Churn => sample(name, "ns_per_op", ns, step.freed),
+                Action::Allocate => sample(name, PER_HANDLE, ns, self.handles),
+                Action::Collect => sample(name, COLLECTION, ns, 1),
+                Action::Free { .. } | Action::Churn => sample(name, PER_HANDLE, ns, step.freed),
             }
             if step.allocated == self.handles {
-                sample("read", "ns_per_op", census_ns, self.handles);
+                sample("read", PER_HANDLE, census_ns, self.handles);
             }
 
             let mut check = |what: &str, expected, actual| {

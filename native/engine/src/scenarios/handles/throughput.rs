@@ -9,9 +9,14 @@ use super::part::{Part, PartContext};
 use super::rust_table::RustTable;
 use super::table_client::TableClient;
 use super::tables::{HandleList, with_targets};
-use crate::scenarios::measure::Measure;
+use crate::scenarios::measure::{Figure, Measure, cost};
 use crate::scenarios::threads::ThreadGroup;
 use crate::{Stop, cpu_count};
+
+const ALLOC_FREE: Figure = cost(
+    "ns_per_op",
+    "Elapsed time for each handle allocated and freed",
+);
 
 /// A thread allocates this many handles, of the four kinds in turn, before it frees them.
 pub(super) const IN_FLIGHT: u64 = 10_000;
@@ -63,7 +68,7 @@ impl Throughput {
         let mut time = |table: &str, job: &(dyn Fn() -> Result<(), Stop> + Sync)| {
             let ns_per_op = group.run(|_| job())? as f64 / (self.operations * threads) as f64;
             let name = format!("handles/{table}/alloc_free{suffix}");
-            record.sample(&name, "ns_per_op", ns_per_op);
+            record.sample(&name, ALLOC_FREE, ns_per_op);
             Ok::<_, Stop>(())
         };
         time("gchandle", &|| self.cycle_gchandles(bench))?;

@@ -5,7 +5,7 @@
 
 use gctest_tracker::{AllocError, Allocator, Block, Category};
 
-pub(super) const CHAINS: usize = 3;
+pub(super) const CHAINS: [&str; 3] = ["one_deep", "two_deep", "three_deep"];
 
 #[inline]
 pub(super) fn allocate(
@@ -14,7 +14,7 @@ pub(super) fn allocate(
     size: usize,
     category: Category,
 ) -> Result<Block, AllocError> {
-    match number % CHAINS {
+    match number % CHAINS.len() {
         0 => one_deep(allocator, size, category),
         1 => two_deep(allocator, size, category),
         _ => three_deep(allocator, size, category),

@@ -1,13 +1,15 @@
 //! Sets the tracker's report against what the pattern must have done.
 
-use std::path::Path;
-
 use gctest_record::Record;
 use gctest_tracker::{Account, Report, Usage};
 
 use super::chains::CHAINS;
 use super::patterns::Totals;
-use crate::scenarios::measure::Measure;
+use crate::scenarios::measure::{Figure, Measure, context};
+
+const LIVE_BLOCKS: Figure = context("count", "Blocks from this call site that are live");
+const LIVE_BYTES: Figure = context("bytes", "Bytes from this call site that are live");
+const PEAK_BYTES: Figure = context("bytes", "The most bytes ever live from this call site");
 
 fn sum(accounts: &[Account]) -> Totals {
     let usages = || accounts.iter().map(|account| &account.usage);
@@ -33,7 +35,7 @@ pub(super) fn totals(record: &mut Record, case: &str, report: &Report, expected:
 /// The chains must be told apart, and add up to the summary.
 pub(super) fn sites(record: &mut Record, report: &Report) {
     let (summary, sites) = (sum(&report.categories), sum(&report.sites));
-    record.check("sites", CHAINS as u64, report.sites.len() as u64);
+    record.check("sites", CHAINS.len() as u64, report.sites.len() as u64);
     record.check("sites/allocations", summary.allocations, sites.allocations);
     record.check("sites/live_blocks", summary.live_blocks, sites.live_blocks);
     record.check("sites/live_bytes", summary.live_bytes, sites.live_bytes);
@@ -54,31 +56,16 @@ pub(super) fn leaks(record: &mut Record, report: &Report) {
     }
 }
 
+/// Only for a pattern that one thread ran: its sites, in order of first use, are then the chains.
 pub(super) fn name_sites(record: &mut Record, report: &Report) {
-    for (site, usage) in report
-        .sites
-        .iter()
-        .filter_map(|account| Some((account.site?, account.usage)))
-    {
-        let file = Path::new(site.file())
-            .file_name()
-            .unwrap_or_default()
-            .display();
-        let name = format!("native-memory/site/{file}:{}", site.line());
-        record.sample(
-            &format!("{name}/live_blocks"),
-            "count",
-            usage.live_blocks as f64,
-        );
-        record.sample(
-            &format!("{name}/live_bytes"),
-            "bytes",
-            usage.live_bytes as f64,
-        );
-        record.sample(
-            &format!("{name}/peak_bytes"),
-            "bytes",
-            usage.peak_bytes as f64,
-        );
+    for (chain, Account { usage, .. }) in CHAINS.iter().zip(&report.sites) {
+        for (name, figure, value) in [
+            ("live_blocks", LIVE_BLOCKS, usage.live_blocks),
+            ("live_bytes", LIVE_BYTES, usage.live_bytes),
+            ("peak_bytes", PEAK_BYTES, usage.peak_bytes),
+        ] {
+            let name = format!("native-memory/site/{chain}/{name}");
+            record.sample(&name, figure, value as f64);
+        }
     }
 }

@@ -14,10 +14,15 @@ use gctest_tracker::{Mode, Tracker};
 
 use self::malloc::Untrimmed;
 use self::patterns::{Blocks, Pattern};
-use super::measure::Measure;
+use super::measure::{Figure, Measure, context, cost};
 use super::threads::ThreadGroup;
 use crate::context::Context;
 use crate::{Control, OptionSpec, Scenario, Stop};
+
+const TIME: Figure = cost("ns", "The time of the whole pattern");
+/// Not a cost: it rises when the untracked time falls, and both times are judged already.
+const RATIO: Figure = context("ratio", "A pattern's time over its time with no tracking");
+const PAGE_FAULTS: Figure = context("count", "Page faults in a pattern, which hide the tracker");
 
 const BLOCKS: OptionSpec = OptionSpec::number("blocks", 100_000, 3..=2_000_000)
     .quick(10_000)
@@ -109,11 +114,11 @@ impl Bench<'_> {
         }
         for (mode, ns) in Mode::ALL.into_iter().zip(times) {
             let case = self.case(pattern, mode);
-            record.sample(&format!("native-memory/{case}"), "ns", ns);
+            record.sample(&format!("native-memory/{case}"), TIME, ns);
             if mode != Mode::Off {
                 record.sample(
                     &format!("native-memory/ratio_to_off/{case}"),
-                    "ratio",
+                    RATIO,
                     ns / times[0],
                 );
             }
@@ -131,7 +136,7 @@ impl Bench<'_> {
         self.blocks.free_all(&tracker)?;
         let ns = outcome?;
 
-        record.sample("native-memory/page_faults", "count", faults as f64);
+        record.sample("native-memory/page_faults", PAGE_FAULTS, faults as f64);
         if let Some((at_end, cleaned)) = at_end.zip(tracker.report()) {
             let expected = pattern.expected(self.blocks.count as u64, self.blocks.size as u64);
             let case = self.case(pattern, mode);

@@ -97,14 +97,8 @@ fn every_pattern_mode_and_thread_count_is_measured_and_the_sites_are_named() {
             assert_eq!(figure("ratio_to_off/", mode), ratios);
         }
     }
-    let sites = record
-        .measurements
-        .iter()
-        .filter(|each| each.name.starts_with("native-memory/site/chains.rs:"));
-    let blocks: Vec<_> = sites
-        .filter(|each| each.unit == "count")
-        .map(|each| each.samples[0])
-        .collect();
+    let blocks = ["one_deep", "two_deep", "three_deep"]
+        .map(|site| samples(&record, &format!("native-memory/site/{site}/live_blocks"))[0]);
     assert_eq!(blocks, [1001.0, 1000.0, 1000.0]);
 }
 

@@ -7,7 +7,17 @@ use gctest_record::Record;
 use super::churn::{Churn, ChurnResult};
 use super::heap::Pin;
 use crate::Stop;
-use crate::scenarios::measure::{Measure, collections_during};
+use crate::scenarios::measure::{Figure, Measure, collections_during, context, cost};
+
+const RUN: Figure = cost("ns", "One run's time in managed code, pauses included");
+const PAUSE: Figure = cost("ns", "Each pause in the timed runs");
+const PAUSE_TOTAL: Figure = cost("ns", "The sum of the pauses in the timed runs");
+const COLLECTIONS: Figure = context("count", "Collections while the arrays were held");
+const MOVED: Figure = context("count", "Unpinned arrays that the collector moved");
+const LIVE: Figure = context("bytes", "The heap less its gaps, after a collection");
+const FRAGMENTED: Figure = cost("bytes", "Free gaps in the heap, after a collection");
+const HEAP_SIZE: Figure = cost("bytes", "The heap with its gaps, after a collection");
+const COMMITTED: Figure = cost("bytes", "Memory that the collector had committed");
 
 const NO_COLLECTION: &str = "no collection ran while the arrays were held; raise --replacements";
 
@@ -94,9 +104,9 @@ impl Series {
     }
 
     fn add_samples(&self, outcome: &ChurnResult, record: &mut Record) {
-        record.sample(&self.name("run"), "ns", outcome.ns as f64);
-        for (figure, bytes) in heap_figures(outcome) {
-            bytes.inspect(|&bytes| record.sample(&self.name(figure), "bytes", bytes as f64));
+        record.sample(&self.name("run"), RUN, outcome.ns as f64);
+        for (name, figure, bytes) in heap_figures(outcome) {
+            bytes.inspect(|&bytes| record.sample(&self.name(name), figure, bytes as f64));
         }
     }
 
@@ -113,23 +123,27 @@ impl Series {
             .map(|pause| pause.duration_ns as f64)
             .collect();
         let total = pauses.iter().copied().reduce(|sum, pause| sum + pause);
-        record.pause_samples(&self.name("pause"), pauses);
-        record.pause_samples(&self.name("pause_total"), total.into_iter().collect());
+        record.pause_samples(&self.name("pause"), PAUSE, pauses);
+        record.pause_samples(
+            &self.name("pause_total"),
+            PAUSE_TOTAL,
+            total.into_iter().collect(),
+        );
         record.sample(
             &self.name("collections_while_held"),
-            "count",
+            COLLECTIONS,
             self.collections_while_held as f64,
         );
         if self.pin == Pin::None {
-            record.sample(&self.name("arrays_moved"), "count", self.moved as f64);
+            record.sample(&self.name("arrays_moved"), MOVED, self.moved as f64);
         }
         let reason = if self.collections_while_held == 0 {
             NO_COLLECTION
         } else {
             "this runtime does not report it"
         };
-        for (figure, _) in heap_figures(&ChurnResult::default()) {
-            record.explain_absence(&self.name(figure), reason);
+        for (name, ..) in heap_figures(&ChurnResult::default()) {
+            record.explain_absence(&self.name(name), reason);
         }
         if self.collections_while_held == 0 {
             record.warnings.push(format!(
@@ -140,12 +154,12 @@ impl Series {
     }
 }
 
-fn heap_figures(outcome: &ChurnResult) -> [(&'static str, Option<u64>); 4] {
+fn heap_figures(outcome: &ChurnResult) -> [(&'static str, Figure, Option<u64>); 4] {
     let heap = outcome.heap.unwrap_or_default();
     [
-        ("live", heap.survived_bytes()),
-        ("fragmented", heap.fragmented_bytes),
-        ("heap_size", heap.heap_size_bytes),
-        ("committed", heap.committed_bytes),
+        ("live", LIVE, heap.survived_bytes()),
+        ("fragmented", FRAGMENTED, heap.fragmented_bytes),
+        ("heap_size", HEAP_SIZE, heap.heap_size_bytes),
+        ("committed", COMMITTED, heap.committed_bytes),
     ]
 }

@@ -295,3 +295,15 @@ fn pins_that_do_not_fit_are_refused() {
             .contains("--pin-bytes")
     );
 }
+
+#[test]
+fn figures_that_only_explain_a_result_are_not_costs() {
+    let record = FakeRuntime::new(MovingHeap::default()).run(&format!("{SMALL} pin=none"));
+    assert_eq!(record.declarations.len(), record.measurements.len());
+    let context = record
+        .declarations
+        .iter()
+        .filter(|(_, declared)| !declared.is_cost);
+    let names: Vec<_> = context.map(|(name, _)| &name["pinning/".len()..]).collect();
+    assert_eq!(names, ["arrays_moved", "collections_while_held", "live"]);
+}

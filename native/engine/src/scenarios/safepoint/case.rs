@@ -6,7 +6,11 @@ use std::time::Duration;
 use gctest_record::{Pause, Record};
 
 use super::spinners::Shape;
-use crate::scenarios::measure::Measure;
+use crate::scenarios::measure::{Figure, Measure, cost};
+
+const SUSPENSION: Figure = cost("ns", "The time to stop all threads");
+const GC_WORK: Figure = cost("ns", "The rest of the pause, once all had stopped");
+const STALLS: Figure = cost("count", "Requests still unanswered at the deadline");
 
 pub(super) struct Case {
     pub shape: Shape,
@@ -45,7 +49,11 @@ impl Case {
             );
         }
         let suspensions = pauses.iter().map(|pause| pause.suspend_ns as f64).collect();
-        record.pause_samples(&format!("safepoint/{}", self.name()), suspensions);
+        record.pause_samples(
+            &format!("safepoint/{}", self.name()),
+            SUSPENSION,
+            suspensions,
+        );
     }
 
     pub(super) fn add_context(&self, record: &mut Record, deadline: Duration) {
@@ -55,10 +63,10 @@ impl Case {
             .iter()
             .map(|pause| (pause.duration_ns - pause.suspend_ns) as f64)
             .collect();
-        record.pause_samples(&format!("safepoint/gc_work/{name}"), work);
+        record.pause_samples(&format!("safepoint/gc_work/{name}"), GC_WORK, work);
         record.sample(
             &format!("safepoint/stalls/{name}"),
-            "count",
+            STALLS,
             self.stalls as f64,
         );
         if self.stalls > 0 {

@@ -12,10 +12,12 @@ use parking_lot::Mutex;
 
 use self::pace::Pace;
 use self::workers::Workers;
-use super::measure::Measure;
+use super::measure::{Figure, Measure, context};
 use crate::context::Context;
 use crate::phase::Phase;
 use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap};
+
+const LIVE_BYTES: Figure = context("bytes", "The bytes that are reachable before a bucket");
 
 const LIVE_SAMPLES: OptionSpec = OptionSpec::number("live-samples", 0, 0..=10_000).help(
     "Force a full collection before each of the first N buckets and record the live bytes; \
@@ -45,7 +47,7 @@ fn run(run: &mut Context) -> Result<(), Stop> {
     let outcome = workers.work(run, &pace, Some(plan.iterations), |_, _| Ok(()));
 
     for bytes in pace.live_bytes.into_inner() {
-        run.record.sample("trees/live_bytes", "bytes", bytes);
+        run.record.sample("trees/live_bytes", LIVE_BYTES, bytes);
     }
     outcome?;
     audit_against_plan(run, &workers)
