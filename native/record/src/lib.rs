@@ -3,6 +3,7 @@
 //! Sizes are bytes and times are nanoseconds. A figure that could not be measured is `None`, and
 //! [`Record::unavailable`] says why. A new key needs `#[serde(default)]`, so that old records load.
 
+mod app;
 mod audit;
 mod collection;
 mod environment;
@@ -11,6 +12,7 @@ mod gc;
 mod record;
 mod results;
 
+pub use app::{App, AppOrigin, AppProcess};
 #[expect(deprecated)]
 pub use audit::Finding;
 pub use audit::{Audit, AuditCheck};

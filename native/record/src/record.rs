@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Audit, Check, Environment, Frames, Gc, GcSetting, HeapSample, Measurement, ObjectSizes,
+    App, Audit, Check, Environment, Frames, Gc, GcSetting, HeapSample, Measurement, ObjectSizes,
     Profile, ThreadResult,
 };
 
@@ -27,6 +27,9 @@ pub struct Record {
     pub gctest_version: String,
     #[serde(default)]
     pub workload: Workload,
+    /// The user's program, if the scenario is `app`.
+    #[serde(default)]
+    pub app: Option<App>,
     #[serde(default)]
     pub environment: Environment,
     /// The GC settings that were asked for or inherited, and whether each took effect.

@@ -1,0 +1,52 @@
+//! The user's own program, as the subject of a record.
+
+use serde::{Deserialize, Serialize};
+
+/// What `run -- COMMAND`, `attach` or `import` measured.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct App {
+    pub origin: AppOrigin,
+    /// The command that was run, or the process's own. Empty if a trace does not say.
+    pub command: Vec<String>,
+    /// Null if a signal ended the command, or gctest did not start it.
+    pub exit_code: Option<i32>,
+    /// The signal that ended the command.
+    pub signal: Option<i32>,
+    /// Whether gctest ended the recording, after `--seconds` or Ctrl-C. The time then measures no work.
+    pub timed: bool,
+    /// The process that the figures are of.
+    pub process: Option<AppProcess>,
+    /// The command's other .NET processes, in the order in which they started.
+    pub other_processes: Vec<AppProcess>,
+    /// The name of the trace that was imported.
+    pub trace: Option<String>,
+}
+
+impl App {
+    /// The `scenario` of every record that has an [`App`].
+    pub const SCENARIO: &str = "app";
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum AppOrigin {
+    #[default]
+    Run,
+    Attach,
+    Import,
+}
+
+/// One .NET process.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct AppProcess {
+    pub pid: u32,
+    /// Its assembly or its executable, with no folder or extension.
+    pub name: String,
+    /// Whether it is part of the .NET SDK, as MSBuild and the compiler are.
+    pub sdk_tool: bool,
+}
