@@ -56,6 +56,10 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_report_event")]
         public static extern Status gctest_runtime_report_event(ulong runtime, uint id, ulong thread, ulong unix_ns, ref ulong fields, uint field_count);
 
+        /// States what the `EventListener`'s thread has allocated in all, so that the audit can show it apart.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_report_listener_bytes")]
+        public static extern Status gctest_runtime_report_listener_bytes(ulong runtime, ulong bytes);
+
         /// Frees the handle. A run that is under way goes on to its end.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_free")]
         public static extern Status gctest_runtime_free(ulong runtime);

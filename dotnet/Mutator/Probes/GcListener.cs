@@ -37,6 +37,7 @@ internal sealed class GcListener : EventListener
         {
             fields[field] = eventData.Payload![field] switch
             {
+                int value => (uint)value,
                 uint value => value,
                 ulong value => value,
                 _ => 0,
@@ -46,5 +47,8 @@ internal sealed class GcListener : EventListener
         ulong unixNs = (ulong)(eventData.TimeStamp.ToUniversalTime() - DateTime.UnixEpoch).Ticks * NanosecondsPerTick;
         _ = Native.gctest_runtime_report_event(
             Runtime, (uint)eventData.EventId, (ulong)eventData.OSThreadId, unixNs, ref fields[0], (uint)count);
+
+        // The runtime builds every event on this one thread, and nothing else runs on it.
+        _ = Native.gctest_runtime_report_listener_bytes(Runtime, (ulong)GC.GetAllocatedBytesForCurrentThread());
     }
 }

@@ -6,6 +6,7 @@ use gctest_record::{HeapSample, Record, SystemEvent, SystemEventKind};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::phase_start::{FIGURES, Start};
+use crate::recorder::SharedHistory;
 use crate::{Stop, clock, process};
 
 /// Watches and cancels one run, from any thread.
@@ -21,6 +22,7 @@ pub struct Control {
 pub(crate) struct Shared {
     pub start: Option<Start>,
     pub latest_sample: Option<HeapSample>,
+    pub history: Option<SharedHistory>,
     pub system_events: Vec<SystemEvent>,
     resumed_at_ns: Option<u64>,
 }
@@ -54,7 +56,7 @@ impl Control {
         shared.resumed_at_ns = shared.resumed_at_ns.or(Some(shared.elapsed_ns()));
     }
 
-    /// `blank`, with how far the run has got and the memory that it holds now.
+    /// `blank`, with how far the run has got, its latest collections and the memory that it holds now.
     pub fn checkpoint(&self, blank: &Record) -> Record {
         let mut record = blank.clone();
         self.add_progress_to(&mut record);
@@ -64,6 +66,10 @@ impl Control {
                 record.mark_unavailable(path, "the run had not ended");
             }
             start.add_costs_to(&mut record);
+            if let Some(history) = &shared.history {
+                record.recent_collections = history.lock().recent().to_vec();
+                gctest_events::clip(&mut record.recent_collections, start.at_ns..u64::MAX);
+            }
             let resident_bytes = process::resident_bytes();
             record
                 .heap_samples

@@ -11,6 +11,7 @@ use crate::recorder::{Recorded, Recording};
 use crate::{Control, Counters, Runtime, Stop, TreeHeap, clock};
 
 const NEEDS_DOTNET_7: &str = "needs .NET 7 or later";
+const NOT_FROM_LISTENER: &str = "an EventListener is not given this";
 const NO_COLLECTOR: &str = "the native heap has no collector";
 
 /// What a scenario's work can use while it is measured, from any thread.
@@ -69,6 +70,8 @@ impl<'a> Context<'a> {
 
         let peak = PeakMemory::from_now();
         let allocated_before = heap.allocated_bytes()?;
+        let listener_bytes = |watch: &Option<Watch>| watch.as_ref()?.recording.listener_bytes();
+        let listener_before = listener_bytes(&watch);
         let counters_before = self.runtime.map(Runtime::counters).transpose()?;
         let start = Start {
             at_ns: clock::now_ns(),
@@ -76,6 +79,7 @@ impl<'a> Context<'a> {
             peak,
         };
         control.shared().start = Some(start);
+        control.shared().history = watch.as_ref().map(|watch| watch.recording.history.clone());
 
         let outcome = work(
             Phase {
@@ -96,6 +100,9 @@ impl<'a> Context<'a> {
             let window = start.at_ns..clock::now_ns();
             record.audit.allocated_bytes =
                 Some(heap.allocated_bytes()?.saturating_sub(allocated_before));
+            record.audit.listener_bytes = listener_bytes(&watch)
+                .zip(listener_before)
+                .and_then(|(after, before)| after.checked_sub(before));
             record.unavailable.remove("audit");
             record.unavailable.remove("gc");
             match (watch, counters_before.zip(counters)) {
@@ -132,8 +139,8 @@ fn add_collections(
         .zip(before.pause_total_ns)
         .map(|(after, before)| after - before);
     let indexes = before.latest_collection() + 1..=after.latest_collection();
-    let events = recorded.events.map(|events| {
-        let mut collections = gctest_events::collections(events, window);
+    let events = recorded.collections.map(|mut collections| {
+        gctest_events::clip(&mut collections, window);
         collections.retain(|collection| indexes.contains(&collection.index));
         collections
     });
@@ -143,6 +150,16 @@ fn add_collections(
     record.audit.runtime_pause_total_ns = runtime_total;
     if runtime_total.is_none() {
         record.mark_unavailable("audit.runtime_pause_total_ns", NEEDS_DOTNET_7);
+    }
+    if recorded.source == EventSource::EventListener {
+        record.mark_unavailable("gc.events.waits", NOT_FROM_LISTENER);
+        record.mark_unavailable("gc.events.allocated_bytes", NOT_FROM_LISTENER);
+        record.mark_unavailable("gc.events.phase_ns", NOT_FROM_LISTENER);
+        record.mark_unavailable("gc.events.generations.before_bytes", NOT_FROM_LISTENER);
+        record.mark_unavailable(
+            "gc.events.generations.fragmentation_after_bytes",
+            NOT_FROM_LISTENER,
+        );
     }
     if recorded.source == EventSource::Counters {
         let reason = format!(

@@ -1,83 +1,83 @@
 //! The sources of GC events, and the choice between them.
 
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Receiver;
-use gctest_events::{EventKind, EventPipe, GcEvent};
-use gctest_record::EventSource;
+use gctest_events::{EventPipe, History};
+use gctest_record::{Collection, EventSource};
+use parking_lot::Mutex;
 
-use crate::Runtime;
+use crate::{Runtime, Stop};
 
 const LISTENER_DEADLINE: Duration = Duration::from_secs(3);
+const LISTENER_POLL: Duration = Duration::from_millis(2);
 
-/// Collects the runtime's GC events from its creation on.
-trait Recorder {
-    /// Waits for events that are late, and gives them all.
-    fn finish(self: Box<Self>) -> Result<Vec<GcEvent>, String>;
-}
-
-impl Recorder for EventPipe {
-    fn finish(self: Box<Self>) -> Result<Vec<GcEvent>, String> {
-        self.stop()
-            .map_err(|error| format!("the diagnostics socket failed: {error}"))
-    }
-}
+pub(crate) type SharedHistory = Arc<Mutex<History>>;
 
 struct Listener<'a> {
     runtime: &'a dyn Runtime,
-    events: Receiver<GcEvent>,
+    history: SharedHistory,
+    reader: Option<JoinHandle<()>>,
 }
 
 impl<'a> Listener<'a> {
-    fn start(runtime: &'a dyn Runtime) -> Result<Self, String> {
+    fn start(runtime: &'a dyn Runtime, history: &SharedHistory) -> Result<Self, Stop> {
         let (sender, events) = crossbeam_channel::unbounded();
-        let listener = Self { runtime, events };
-        runtime
-            .listen(Some(sender))
-            .map_err(|stop| stop.to_string())?;
+        let fed = history.clone();
+        let reader = thread::Builder::new()
+            .name("gctest-events".into())
+            .spawn(move || events.iter().for_each(|event| fed.lock().take(&event)))
+            .map_err(Stop::no_thread)?;
+        let listener = Self {
+            runtime,
+            history: history.clone(),
+            reader: Some(reader),
+        };
+        runtime.listen(Some(sender))?;
         // This proves that events arrive, and gets the listener's own start-up out of the way.
         listener.drain()?;
         Ok(listener)
     }
 
     /// A listener cannot be flushed. Events come in order, so a collection of ours marks the end.
-    fn drain(&self) -> Result<Vec<GcEvent>, String> {
-        let marked = self
-            .runtime
-            .collect(0)
-            .and_then(|()| self.runtime.counters());
-        let marker = marked.map_err(|stop| stop.to_string())?.latest_collection();
-        let deadline = Instant::now() + LISTENER_DEADLINE;
-        let mut events = Vec::new();
-        loop {
-            let event = self
-                .events
-                .recv_deadline(deadline)
-                .map_err(|_| "the EventListener gave no events")?;
-            events.push(event);
-            if matches!(event.kind, EventKind::End { index } if u64::from(index) >= marker) {
-                return Ok(events);
+    fn drain(&self) -> Result<(), Stop> {
+        self.runtime.collect(0)?;
+        let marker = self.runtime.counters()?.latest_collection();
+        let (mut seen, mut deadline) = (0, Instant::now() + LISTENER_DEADLINE);
+        while seen < marker {
+            let latest = self.history.lock().latest_ended();
+            if latest > seen {
+                // On a busy machine the listener can be far behind.
+                (seen, deadline) = (latest, Instant::now() + LISTENER_DEADLINE);
+            } else if Instant::now() > deadline {
+                return Err(Stop::Failed("the EventListener gave no events".into()));
+            } else {
+                thread::sleep(LISTENER_POLL);
             }
         }
-    }
-}
-
-impl Recorder for Listener<'_> {
-    fn finish(self: Box<Self>) -> Result<Vec<GcEvent>, String> {
-        self.drain()
+        Ok(())
     }
 }
 
 impl Drop for Listener<'_> {
     fn drop(&mut self) {
+        // This drops the sender, which ends the reader.
         let _ = self.runtime.listen(None);
+        let _ = self.reader.take().map(JoinHandle::join);
     }
+}
+
+enum Source<'a> {
+    Pipe(EventPipe),
+    Listener(Listener<'a>),
+    Counters,
 }
 
 /// The best source that works here.
 pub(crate) struct Recording<'a> {
-    recorder: Option<Box<dyn Recorder + 'a>>,
-    source: EventSource,
+    source: Source<'a>,
+    pub history: SharedHistory,
     reasons: Vec<String>,
 }
 
@@ -85,22 +85,19 @@ pub(crate) struct Recorded {
     pub source: EventSource,
     /// Why the better sources were not used.
     pub reason: Option<String>,
-    pub events: Option<Vec<GcEvent>>,
+    /// With times on the monotonic clock.
+    pub collections: Option<Vec<Collection>>,
 }
 
 impl<'a> Recording<'a> {
     /// Tries the sources from `best` down. Counters always work.
     pub(crate) fn start(runtime: &'a dyn Runtime, best: EventSource) -> Self {
-        let mut reasons = Vec::new();
+        let (history, mut reasons) = (SharedHistory::default(), Vec::new());
+        let mut source = Source::Counters;
         if best == EventSource::EventPipe {
-            match EventPipe::start() {
-                Ok(pipe) => {
-                    return Self {
-                        recorder: Some(Box::new(pipe)),
-                        source: best,
-                        reasons,
-                    };
-                }
+            let fed = history.clone();
+            match EventPipe::start_with(move |event| fed.lock().take(&event)) {
+                Ok(pipe) => source = Source::Pipe(pipe),
                 Err(error) => reasons.push(format!(
                     "the diagnostics socket is off or unusable: {error}"
                 )),
@@ -108,46 +105,68 @@ impl<'a> Recording<'a> {
         } else {
             reasons.push("chosen with --events".into());
         }
-        if best <= EventSource::EventListener {
-            match Listener::start(runtime) {
-                Ok(listener) => {
-                    let source = EventSource::EventListener;
-                    return Self {
-                        recorder: Some(Box::new(listener)),
-                        source,
-                        reasons,
-                    };
-                }
-                Err(problem) => reasons.push(problem),
+        if best <= EventSource::EventListener && matches!(source, Source::Counters) {
+            match Listener::start(runtime, &history) {
+                Ok(listener) => source = Source::Listener(listener),
+                Err(problem) => reasons.push(problem.to_string()),
             }
         }
         Self {
-            recorder: None,
-            source: EventSource::Counters,
+            source,
+            history,
             reasons,
         }
     }
 
+    /// What the listener has allocated so far, if it is the source.
+    pub(crate) fn listener_bytes(&self) -> Option<u64> {
+        match &self.source {
+            Source::Listener(listener) => listener.runtime.listener_bytes(),
+            _ => None,
+        }
+    }
+
+    /// Waits for events that are late.
     pub(crate) fn finish(self) -> Recorded {
         let Self {
-            recorder,
             source,
+            history,
             mut reasons,
         } = self;
-        let events = recorder.and_then(|recorder| {
-            recorder
-                .finish()
-                .map_err(|problem| reasons.push(problem))
-                .ok()
-        });
+        let ended = match source {
+            Source::Pipe(pipe) => Some(
+                pipe.stop()
+                    .map(|_| EventSource::EventPipe)
+                    .map_err(|error| format!("the diagnostics socket failed: {error}")),
+            ),
+            Source::Listener(listener) => Some(
+                listener
+                    .drain()
+                    .map(|()| EventSource::EventListener)
+                    .map_err(|stop| stop.to_string()),
+            ),
+            Source::Counters => None,
+        };
+        let read_back = |source| {
+            let collections = std::mem::take(&mut *history.lock()).finish();
+            Ok((
+                source,
+                collections
+                    .map_err(|error| format!("the collections could not be read back: {error}"))?,
+            ))
+        };
+        let (source, collections) = ended
+            .and_then(|ended| {
+                ended
+                    .and_then(read_back)
+                    .map_err(|problem| reasons.push(problem))
+                    .ok()
+            })
+            .unzip();
         Recorded {
-            source: if events.is_some() {
-                source
-            } else {
-                EventSource::Counters
-            },
+            source: source.unwrap_or(EventSource::Counters),
             reason: (!reasons.is_empty()).then(|| reasons.join("; ")),
-            events,
+            collections,
         }
     }
 }

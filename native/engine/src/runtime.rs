@@ -21,6 +21,11 @@ pub trait Runtime: TreeHeap {
     /// Starts an `EventListener` that sends to `events`, or with `None` stops it.
     fn listen(&self, events: Option<Sender<GcEvent>>) -> Result<(), Stop>;
 
+    /// What the listener's thread had allocated by its latest event.
+    fn listener_bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// The scenarios' own calls, if this runtime has managed code behind it.
     fn calls(&self) -> Option<&Calls> {
         None

@@ -2,7 +2,7 @@
 //!
 //! - [`ipc`] speaks to a runtime's diagnostics socket, and [`EventPipe`] traces this process through its own.
 //! - [`read_nettrace`] decodes the stream that follows.
-//! - [`Timeline`] pairs events, from any source, into collections and pauses.
+//! - [`Timeline`] pairs events, from any source, into collections and pauses, and [`History`] keeps them.
 //! - [`Trace`] does both for another process or a file, and audits what it read.
 
 mod allocation;
@@ -10,6 +10,7 @@ mod event;
 mod event_pipe;
 mod facts;
 mod figures;
+mod history;
 pub mod ipc;
 mod nettrace;
 mod order;
@@ -20,6 +21,7 @@ mod trace;
 pub use event::{EventKind, GcEvent, GlobalHistory, HeapHistory, HeapStats};
 pub use event_pipe::EventPipe;
 pub use facts::GcSettings;
+pub use history::History;
 pub use nettrace::Header;
 pub use providers::read_nettrace;
 pub use timeline::{Timeline, clip, collections};

@@ -293,6 +293,9 @@ gctest_status gctest_runtime_describe(uint64_t runtime, const char* key, const c
 /// Passes on an event that the `EventListener` saw, with its leading integer fields.
 gctest_status gctest_runtime_report_event(uint64_t runtime, uint32_t id, uint64_t thread, uint64_t unix_ns, const uint64_t* fields, uint32_t field_count);
 
+/// States what the `EventListener`'s thread has allocated in all, so that the audit can show it apart.
+gctest_status gctest_runtime_report_listener_bytes(uint64_t runtime, uint64_t bytes);
+
 /// Frees the handle. A run that is under way goes on to its end.
 gctest_status gctest_runtime_free(uint64_t runtime);
 

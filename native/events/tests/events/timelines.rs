@@ -1,5 +1,5 @@
 use gctest_events::EventKind::{self, End, RestartBegin, SuspendEnd, WaitBegin, WaitEnd};
-use gctest_events::{GcEvent, Timeline, collections};
+use gctest_events::{GcEvent, History, Timeline, collections};
 use gctest_record::{Collection, Wait};
 
 const FOR_GC: EventKind = EventKind::SuspendBegin { for_gc: true };
@@ -223,4 +223,23 @@ fn taking_settled_collections_early_changes_none() {
     assert_eq!(taken.len(), 4);
     taken.extend(eager.finish());
     assert_eq!(taken, patient.finish());
+}
+
+#[test]
+fn a_long_history_is_whole_though_little_of_it_stays_in_memory() {
+    let steps = (1..=1000).flat_map(|index| blocking(index, 100 * u64::from(index)));
+    let events: Vec<_> = steps
+        .map(|(at_ns, thread, kind)| GcEvent {
+            at_ns,
+            thread,
+            kind,
+        })
+        .collect();
+    let mut history = History::default();
+    events.iter().for_each(|event| history.take(event));
+    assert_eq!(
+        (history.recent().len(), history.recent()[31].index),
+        (32, 1000)
+    );
+    assert_eq!(history.finish().unwrap(), collections(events, 0..u64::MAX));
 }

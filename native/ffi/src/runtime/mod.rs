@@ -24,6 +24,7 @@ pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
         .register(function!(gctest_runtime_create))
         .register(function!(gctest_runtime_describe))
         .register(function!(gctest_runtime_report_event))
+        .register(function!(gctest_runtime_report_listener_bytes))
         .register(function!(gctest_runtime_free))
 }
 
@@ -72,6 +73,7 @@ struct Listening {
     events: Sender<GcEvent>,
     /// Read once, so that a step of the system clock cannot stretch a pause.
     unix_offset_ns: u64,
+    allocated_bytes: Option<u64>,
 }
 
 pub(crate) struct ManagedRuntime {
@@ -126,8 +128,13 @@ impl Runtime for ManagedRuntime {
         *self.listening.lock() = events.map(|events| Listening {
             events,
             unix_offset_ns: clock::unix_offset_ns(),
+            allocated_bytes: None,
         });
         called(self.probes.listen.call_if_some(on.into()))
+    }
+
+    fn listener_bytes(&self) -> Option<u64> {
+        self.listening.lock().as_ref()?.allocated_bytes
     }
 
     fn calls(&self) -> Option<&Calls> {
@@ -225,6 +232,18 @@ pub unsafe extern "C" fn gctest_runtime_report_event(
                 thread,
                 kind,
             });
+        }
+        Ok(())
+    })
+}
+
+/// States what the `EventListener`'s thread has allocated in all, so that the audit can show it apart.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn gctest_runtime_report_listener_bytes(runtime: u64, bytes: u64) -> Status {
+    export(|| {
+        if let Some(listening) = &mut *ManagedRuntime::get(runtime)?.listening.lock() {
+            listening.allocated_bytes = Some(bytes);
         }
         Ok(())
     })
