@@ -16,6 +16,7 @@ internal static unsafe class Handles
         ("handles.free", static call => call.Answer(Free(call.Int(0), call.Slice<ulong>(1)))),
         ("handles.make_targets", static call => MakeTargets(call.Int(0))),
         ("handles.add_dependents", static call => AddDependents(call.Int(0), call.Int(1))),
+        ("handles.count_dependent_values", static call => call.Answer(CountDependentValues())),
         ("handles.drop_targets", static _ => DropTargets()),
         ("handles.cycle_through", static call => CycleThrough(call.Address(0), call.Address(1), call.Address(2), call.Slice<ulong>(3))),
     ];
@@ -129,8 +130,20 @@ internal static unsafe class Handles
         _dependents ??= new ConditionalWeakTable<object, object>();
         for (int i = first; i < end; i++)
         {
-            _dependents.Add(_targets[i], new object());
+            _dependents.Add(_targets[i], i);
         }
+    }
+
+    /// <summary>The targets whose value is still there. Only its dependent handle refers to a value.</summary>
+    public static uint CountDependentValues()
+    {
+        uint kept = 0;
+        for (int i = 0; i < _targets.Length; i++)
+        {
+            kept += _dependents!.TryGetValue(_targets[i], out object value) && value is int number && number == i ? 1u : 0u;
+        }
+
+        return kept;
     }
 
     public static void DropTargets()

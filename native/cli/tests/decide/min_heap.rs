@@ -31,12 +31,22 @@ fn the_minimum_completes_and_a_step_less_runs_out_of_memory() {
         ],
         [Some(2 * minimum), None]
     );
-    assert!(
-        sizes
-            .iter()
-            .all(|size| size["wall_overhead"].as_f64().unwrap() >= 1.0),
-        "{result}"
-    );
+    // With one launch a size, each median is that launch's own figure.
+    let median = |size: &serde_json::Value, name: &str| {
+        let mut metrics = size["medians"].as_array().unwrap().iter();
+        metrics.find(|metric| metric["name"] == name).unwrap()["median"]
+            .as_f64()
+            .unwrap()
+    };
+    let outside_pauses = |size| median(size, "wall_ns") - median(size, "pause_total_ns");
+    let baseline = outside_pauses(&sizes[0]).min(outside_pauses(&sizes[1]));
+    for size in sizes {
+        let (found, expected) = (
+            size["wall_overhead"].as_f64().unwrap(),
+            median(size, "wall_ns") / baseline,
+        );
+        assert!((found - expected).abs() < 1e-9 && found > 1.0, "{result}");
+    }
     sandbox.gctest("report out").exits(0).prints(&[
         "The minimum heap is",
         "2× minimum",

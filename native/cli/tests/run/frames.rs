@@ -63,11 +63,11 @@ fn a_planted_stall_is_reported_at_its_length() {
     std::thread::sleep(std::time::Duration::from_millis(600));
     kill_process_group(Pid::from_child(&child), Signal::CONT).unwrap();
 
-    let frames = Ran::from(child.wait_with_output().unwrap())
-        .exits(0)
-        .record()
-        .frames
-        .unwrap();
+    let record = Ran::from(child.wait_with_output().unwrap())
+        .exits(1)
+        .record();
+    assert!(record.error.unwrap().contains("was stopped"));
+    let frames = record.frames.unwrap();
     // Every frame that was due in the stall is a miss, not just the one that it hit.
     assert!(
         frames.missed.len() >= 30

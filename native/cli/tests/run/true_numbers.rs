@@ -91,6 +91,8 @@ fn pauses_sum_to_the_runtimes_own_total() {
         "--threads 1 --iterations 10 --gc gen0size=64MiB --gc concurrent=off",
         &[],
     );
+    assert_eq!(record.audit_findings().len(), 3);
+    assert_eq!(record.audit.passed, Some(true), "{:?}", record.audit);
     let ratio = record.gc.unwrap().pause_total_ns.unwrap() as f64
         / record.audit.runtime_pause_total_ns.unwrap() as f64;
     assert!((0.98..=1.02).contains(&ratio), "{ratio}");
@@ -111,6 +113,38 @@ fn a_storm_of_collections_is_recorded_whole() {
         );
         // The runtime's count of bytes runs up to a few KB high for each background collection.
         assert_audited(&record, 0.001);
+        assert_background_pauses(&record);
+    }
+}
+
+/// A background collection stops the threads to start, lets them run, and stops them again to finish
+/// marking. The first pause is listed under a blocking collection, if one started with it.
+fn assert_background_pauses(record: &Record) {
+    let all = record.collections().unwrap();
+    let end_ns = |each: &gctest_record::Collection| Some(each.began_ns()? + each.total_ns?);
+    let finished = all
+        .iter()
+        .filter(|each| each.background && end_ns(each).is_some_and(|ns| Some(ns) < record.wall_ns));
+    assert!(
+        finished.clone().count() > 0,
+        "{:?}",
+        record.environment.runtime
+    );
+    for collection in finished {
+        let (start_ns, total_ns) = (collection.began_ns().unwrap(), collection.total_ns.unwrap());
+        let last = collection
+            .pauses
+            .last()
+            .expect("the pause that ends marking");
+        assert!(
+            collection.generation == 2 && collection.pauses.len() <= 2,
+            "{collection:?}"
+        );
+        assert!(
+            start_ns < last.start_ns && last.end_ns() <= start_ns + total_ns,
+            "{collection:?}"
+        );
+        assert!(collection.pause_ns() < total_ns, "{collection:?}");
     }
 }
 
@@ -156,6 +190,16 @@ fn the_server_collector_is_recorded_too() {
         &[("DOTNET_gcServer", "1"), ("DOTNET_GCgen0size", "1000000")],
     );
     assert_eq!(record.environment.gc_variables["DOTNET_gcServer"], "1");
+    // With one CPU the runtime falls back to the workstation collector.
+    let server = record.environment.runtime.as_ref().unwrap().server_gc;
+    assert_eq!(server, record.environment.cpus > 1);
+    let heaps = record
+        .collections()
+        .unwrap()
+        .iter()
+        .map(|each| each.heaps)
+        .max();
+    assert_eq!(heaps.flatten() > Some(1), server);
     assert_audited(&record, 0.005);
 }
 

@@ -57,6 +57,7 @@ fn handles_times_both_tables_and_each_kind_s_pauses() {
         let record = run_on(version, "handles --quick --handles 400 --operations 10000")
             .exits(0)
             .record();
+        assert_eq!(found(&record, "dependent/values_alive"), Some(40_000));
         let timings = [
             "gchandle/alloc_free",
             "gchandle/alloc_free/threads=2",

@@ -34,12 +34,13 @@ impl Part for Gen0Pauses {
         1 + KINDS.len() as u64 * self.steps
     }
 
-    fn run(&mut self, bench: PartContext, _: &mut Record) -> Result<(), Stop> {
+    fn run(&mut self, bench: PartContext, record: &mut Record) -> Result<(), Stop> {
         with_targets(bench.managed, self.most, || {
             self.sample(bench, "handles/gen0_pause/none".into())?;
             KINDS
                 .into_iter()
-                .try_for_each(|(name, kind)| self.grow_and_sample(bench, name, kind))
+                .try_for_each(|(name, kind)| self.grow_and_sample(bench, name, kind))?;
+            self.check_dependent_values(bench, record)
         })
     }
 
@@ -93,6 +94,16 @@ impl Gen0Pauses {
             self.sample(bench, format!("handles/gen0_pause/{name}{suffix}"))?;
         }
         list.free(1).map(drop)
+    }
+
+    /// By now each value has met gen0 and gen1 collections, with only its handle to keep it alive.
+    fn check_dependent_values(&self, bench: PartContext, record: &mut Record) -> Result<(), Stop> {
+        const COUNT: &str = "handles.count_dependent_values";
+        if let Some(calls) = bench.runtime.calls().filter(|calls| calls.has(COUNT)) {
+            let kept = calls.call(COUNT, Vec::new())?;
+            record.check("dependent/values_alive", self.most, kept);
+        }
+        Ok(())
     }
 
     fn sample(&mut self, bench: PartContext, name: String) -> Result<(), Stop> {
