@@ -11,6 +11,7 @@ mod nearest;
 mod plan;
 mod profile;
 mod profile_file;
+mod profile_text;
 mod random;
 mod table;
 mod totals;
