@@ -47,19 +47,35 @@ impl PausedTime {
             .checked_sub(window_ns)
             .filter(|_| window_ns > 0)?;
         // A worst window starts where a pause starts, or ends where one ends.
-        let most_paused = self
+        let starts = self.pauses.iter().map(|pause| pause.start);
+        let ends = self
             .pauses
             .iter()
-            .flat_map(|pause| [pause.start, pause.end.saturating_sub(window_ns)])
-            .map(|start| start.min(last_start))
-            .map(|start| self.paused_until(start + window_ns) - self.paused_until(start))
-            .max()
-            .unwrap_or(0);
+            .map(|pause| pause.end.saturating_sub(window_ns));
+        let most_paused = self
+            .most_paused(starts.map(|start| start.min(last_start)), window_ns)
+            .max(self.most_paused(ends.map(|start| start.min(last_start)), window_ns));
         Some((window_ns - most_paused) as f64 / window_ns as f64)
     }
 
-    fn paused_until(&self, time: u64) -> u64 {
-        let begun = self.pauses.partition_point(|pause| pause.start < time);
+    /// `starts` must not fall, so that each edge of the window passes each pause once.
+    fn most_paused(&self, starts: impl Iterator<Item = u64>, window_ns: u64) -> u64 {
+        let (mut left, mut right) = (0, 0);
+        let paused = |start| {
+            self.paused_until(start + window_ns, &mut right) - self.paused_until(start, &mut left)
+        };
+        starts.map(paused).max().unwrap_or(0)
+    }
+
+    /// `begun` counts the pauses that began before the time last asked for.
+    fn paused_until(&self, time: u64, begun: &mut usize) -> u64 {
+        while self
+            .pauses
+            .get(*begun)
+            .is_some_and(|pause| pause.start < time)
+        {
+            *begun += 1;
+        }
         begun.checked_sub(1).map_or(0, |last| {
             let pause = &self.pauses[last];
             self.paused_before[last] + (pause.end.min(time) - pause.start)

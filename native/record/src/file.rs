@@ -47,16 +47,20 @@ impl Record {
     /// As [`Record::load`], from UTF-8, or UTF-16 with a byte order mark. Gives at least one record.
     pub fn parse(bytes: &[u8]) -> Result<Vec<Self>, LoadError> {
         let text = gctest_files::text(bytes)?;
-        // The version comes first, since a newer format may not fit our types.
-        match one_or_many::<Version>(&text)?
-            .iter()
-            .map(|version| version.format)
-            .max()
-        {
+        let records = one_or_many::<Self>(&text);
+        let newest = match &records {
+            Ok(records) => records.iter().map(|record| record.format).max(),
+            // A newer format may not fit our types.
+            Err(_) => one_or_many::<Version>(&text)?
+                .iter()
+                .map(|version| version.format)
+                .max(),
+        };
+        match newest {
             None => Err(LoadError::NotARecord("the array is empty".into())),
             Some(0) => Err(LoadError::NotARecord("there is no format 0".into())),
             Some(format) if format > FORMAT => Err(LoadError::NewerFormat(format)),
-            Some(_) => Ok(one_or_many(&text)?),
+            Some(_) => Ok(records?),
         }
     }
 
