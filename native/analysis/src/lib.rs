@@ -4,6 +4,7 @@
 //! - [`Sample`] gives percentiles and medians, [`PausedTime`] the minimum mutator utilisation.
 //! - [`Comparison`], [`Ranking`] and [`HeapStudy`] answer `compare`, `sweep` and `min-heap`.
 
+pub mod allocation;
 mod change;
 mod comparison;
 pub mod conditions;
@@ -27,7 +28,7 @@ mod work;
 pub use change::{Change, Difference};
 pub use comparison::{CompareError, CompareOptions, Comparison, MAX_LAUNCHES};
 pub use effect::Verdict;
-pub use heap_study::{HeapSearch, HeapSize, HeapStudy, Probe};
+pub use heap_study::{HeapSearch, HeapSize, HeapStudy, Probe, Reliability};
 pub use json::Versioned;
 pub use launches::{Launch, Launches, LeftOut, record_warnings, why_left_out};
 pub use mmu::PausedTime;

@@ -10,6 +10,12 @@ const BYTE_SCALES: [(f64, &str); 5] = [
     ((1u64 << 30) as f64, "GiB"),
     ((1u64 << 40) as f64, "TiB"),
 ];
+const RATE_SCALES: [(f64, &str); 4] = [
+    (1.0, "B/s"),
+    ((1u64 << 10) as f64, "KiB/s"),
+    ((1u64 << 20) as f64, "MiB/s"),
+    ((1u64 << 30) as f64, "GiB/s"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -18,6 +24,7 @@ pub enum Unit {
     Ns,
     NsPerOp,
     Bytes,
+    BytesPerSecond,
     Count,
     /// A ratio, or a unit that this version does not know.
     Number,
@@ -30,6 +37,7 @@ impl Unit {
             "ns" => Self::Ns,
             "ns_per_op" => Self::NsPerOp,
             "bytes" => Self::Bytes,
+            "bytes_per_second" => Self::BytesPerSecond,
             "count" => Self::Count,
             _ => Self::Number,
         }
@@ -40,6 +48,7 @@ impl Unit {
         let scales: &[_] = match self {
             Self::Ns | Self::NsPerOp => &TIME_SCALES,
             Self::Bytes => &BYTE_SCALES,
+            Self::BytesPerSecond => &RATE_SCALES,
             Self::Count | Self::Number => &[(1.0, "")],
         };
         // 999.6 µs rounds to 1.00 ms, not to 1000 µs.
@@ -61,7 +70,7 @@ impl Unit {
             Self::Count if exact && value >= 0.0 => count(value as u64),
             Self::Count | Self::Number => number,
             Self::NsPerOp => format!("{number} {symbol}/op"),
-            Self::Ns | Self::Bytes => format!("{number} {symbol}"),
+            Self::Ns | Self::Bytes | Self::BytesPerSecond => format!("{number} {symbol}"),
         }
     }
 }

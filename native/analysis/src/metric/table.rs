@@ -1,10 +1,12 @@
 //! Every metric that a record's own keys give. A new metric is one more row: CONTRIBUTING.md has the recipe.
 
-use gctest_record::Record;
+use std::ops::Range;
+
+use gctest_record::{Generation, Record};
 
 use super::{bytes_per_collection, collection_count, gen0_budgets, pause_lengths, pause_total_ns};
-use crate::Percentile;
 use crate::units::Unit;
+use crate::{Percentile, allocation};
 
 /// What is known of a metric before any launch.
 #[derive(Debug)]
@@ -81,7 +83,126 @@ table! {
     /// The median of what a heap may allocate before its next collection.
     GEN0_BUDGET = "gen0_budget_bytes", [], "gen0 budget", Bytes, Context,
         from "gc.events": |record| Some(gen0_budgets(record)?.median());
-    /// All that was allocated on the managed heap.
+    /// All that the program allocated on the managed heap.
     ALLOCATED = "allocated_bytes", ["allocated"], "allocated", Bytes, OptionalCost,
-        from "audit.allocated_bytes": |record| record.audit.allocated_bytes;
+        from "audit.allocated_bytes": allocated_bytes;
+    /// Bytes allocated for each second of the run, pauses included.
+    ALLOCATION_RATE = "allocation_bytes_per_second", ["rate"], "allocation rate", BytesPerSecond, Context,
+        from "audit.allocated_bytes": |record| Some((allocated_bytes(record)? as f64 * 1e9 / record.wall_ns.filter(|&ns| ns > 0)? as f64).round());
+    /// The allocation rate in the first half of the run. It takes 10 collections.
+    EARLY_RATE = "first_half_bytes_per_second", [], "rate in the first half", BytesPerSecond, Context,
+        on "rate", from "gc.events": |record| Some(allocation::halves(record)?[0]);
+    /// The allocation rate in the second half. If it is much lower, the program slowed down.
+    LATE_RATE = "second_half_bytes_per_second", [], "rate in the second half", BytesPerSecond, Context,
+        on "rate", from "gc.events": |record| Some(allocation::halves(record)?[1]);
+    /// What survived a collection, summed over all of them. Pauses grow with it.
+    PROMOTED = "promoted_bytes", ["promoted"], "promoted", Bytes, OptionalCost,
+        on "promoted", from "gc.events": promoted_bytes;
+    /// The time that threads waited for a background collection in order to allocate, summed over the threads.
+    BACKGROUND_WAIT = "background_wait_ns", ["waited"], "background waits", Ns, OptionalCost,
+        on "background waits", from "gc.events.waits": background_wait_ns;
+    /// The largest size of the whole heap before or after a collection, free gaps included.
+    HEAP_PEAK = "heap_peak_bytes", ["heap"], "peak size of the heap", Bytes, OptionalCost,
+        on "peak size", from "gc.events": |record| peak_bytes(record, 0..5);
+    /// The largest size of gen0 before or after a collection.
+    GEN0_PEAK = "gen0_peak_bytes", [], "peak size of gen0", Bytes, Context,
+        on "peak size", from "gc.events": |record| peak_bytes(record, 0..1);
+    /// The largest size of gen1 before or after a collection.
+    GEN1_PEAK = "gen1_peak_bytes", [], "peak size of gen1", Bytes, Context,
+        on "peak size", from "gc.events": |record| peak_bytes(record, 1..2);
+    /// The largest size of gen2 before or after a collection.
+    GEN2_PEAK = "gen2_peak_bytes", [], "peak size of gen2", Bytes, OptionalCost,
+        on "peak size", from "gc.events": |record| peak_bytes(record, 2..3);
+    /// The largest size of the large object heap before or after a collection.
+    LARGE_PEAK = "loh_peak_bytes", [], "peak size of LOH", Bytes, OptionalCost,
+        on "peak size", from "gc.events": |record| peak_bytes(record, 3..4);
+    /// The largest size of the pinned object heap before or after a collection. From .NET 5.
+    PINNED_PEAK = "poh_peak_bytes", [], "peak size of POH", Bytes, OptionalCost,
+        on "peak size", from "gc.events": |record| peak_bytes(record, 4..5);
+    /// The most that the whole heap held in free gaps after a collection.
+    FRAGMENTATION = "fragmentation_bytes", ["fragmentation"], "fragmentation of the heap", Bytes, OptionalCost,
+        on "fragmentation", from "gc.events": |record| fragmentation_bytes(record, 0..5);
+    /// The most that gen0 held in free gaps after a collection.
+    GEN0_FRAGMENTATION = "gen0_fragmentation_bytes", [], "fragmentation of gen0", Bytes, Context,
+        on "fragmentation", from "gc.events": |record| fragmentation_bytes(record, 0..1);
+    /// The most that gen1 held in free gaps after a collection.
+    GEN1_FRAGMENTATION = "gen1_fragmentation_bytes", [], "fragmentation of gen1", Bytes, Context,
+        on "fragmentation", from "gc.events": |record| fragmentation_bytes(record, 1..2);
+    /// The most that gen2 held in free gaps after a collection.
+    GEN2_FRAGMENTATION = "gen2_fragmentation_bytes", [], "fragmentation of gen2", Bytes, OptionalCost,
+        on "fragmentation", from "gc.events": |record| fragmentation_bytes(record, 2..3);
+    /// The most that the large object heap held in free gaps after a collection.
+    LARGE_FRAGMENTATION = "loh_fragmentation_bytes", [], "fragmentation of LOH", Bytes, OptionalCost,
+        on "fragmentation", from "gc.events": |record| fragmentation_bytes(record, 3..4);
+    /// The most that the pinned object heap held in free gaps after a collection. From .NET 5.
+    PINNED_FRAGMENTATION = "poh_fragmentation_bytes", [], "fragmentation of POH", Bytes, OptionalCost,
+        on "fragmentation", from "gc.events": |record| fragmentation_bytes(record, 4..5);
+}
+
+/// Without what an `EventListener` allocated.
+fn allocated_bytes(record: &Record) -> Option<u64> {
+    Some(
+        record
+            .audit
+            .allocated_bytes?
+            .saturating_sub(record.audit.listener_bytes.unwrap_or(0)),
+    )
+}
+
+/// 0 for a run with no collection. `None` if no collection says.
+fn promoted_bytes(record: &Record) -> Option<u64> {
+    let collections = record.collections()?;
+    let each = collections
+        .iter()
+        .filter_map(|collection| collection.promoted_bytes);
+    each.reduce(u64::saturating_add)
+        .or(collections.is_empty().then_some(0))
+}
+
+fn background_wait_ns(record: &Record) -> Option<u64> {
+    let collections = record.collections()?;
+    // A record from before waits were kept has no `start_ns` either.
+    let known = collections
+        .iter()
+        .all(|collection| collection.start_ns.is_some())
+        && record.why_unavailable("gc.events.waits").is_none();
+    let waits = collections.iter().flat_map(|collection| &collection.waits);
+    known.then(|| {
+        waits
+            .map(|wait| wait.duration_ns)
+            .fold(0, u64::saturating_add)
+    })
+}
+
+/// The largest value, over the collections, of a figure's sum over some generations.
+fn largest(
+    record: &Record,
+    generations: Range<usize>,
+    figure: fn(&Generation) -> Option<u64>,
+) -> Option<u64> {
+    let sums = record.collections()?.iter().filter_map(|collection| {
+        let chosen = collection
+            .generations
+            .iter()
+            .take(generations.end)
+            .skip(generations.start);
+        chosen.filter_map(figure).reduce(u64::saturating_add)
+    });
+    sums.max()
+}
+
+fn peak_bytes(record: &Record, generations: Range<usize>) -> Option<u64> {
+    let before = largest(record, generations.clone(), |generation| {
+        generation.before_bytes
+    });
+    // A heap is at its largest before a collection, so the sizes after one are no stand-in.
+    Some(before?.max(largest(record, generations, |generation| {
+        Some(generation.after_bytes)
+    })?))
+}
+
+fn fragmentation_bytes(record: &Record, generations: Range<usize>) -> Option<u64> {
+    largest(record, generations, |generation| {
+        generation.fragmentation_after_bytes
+    })
 }

@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use gctest_analysis::Verdict;
 use gctest_analysis::metric::{self, Role, TABLE};
-use gctest_record::{Declaration, Measurement, Record};
+use gctest_analysis::{Verdict, allocation};
+use gctest_record::{Collection, Declaration, Generation, Measurement, Record, Wait};
 
 use crate::fixtures::{assert_current, changed, compare, steady};
 
@@ -136,4 +136,90 @@ fn generated_list_of_metrics_is_current() {
     let (before, rest) = page.split_once("| name |").unwrap();
     let (_, after) = rest.split_once("\n\n").unwrap();
     assert_current("metrics.md", &format!("{before}{list}\n{after}"));
+}
+
+/// Ten seconds that allocate 1,000 bytes between collections, at these tenths of a second.
+fn allocating(tenths: impl IntoIterator<Item = u64>) -> Record {
+    let collection = |tenth| Collection {
+        start_ns: Some(tenth * 100_000_000),
+        allocated_bytes: Some(1000),
+        ..Collection::default()
+    };
+    let mut record = steady(1, [1.0; 6]).remove(0);
+    record.wall_ns = Some(10_000_000_000);
+    record.gc.as_mut().unwrap().events = Some(tenths.into_iter().map(collection).collect());
+    record
+}
+
+fn value(record: &Record, name: &str) -> Option<f64> {
+    (metric::find(name).unwrap().value)(record)
+}
+
+#[test]
+fn a_slowdown_half_way_shows() {
+    let halves =
+        |record: &Record| [metric::EARLY_RATE, metric::LATE_RATE].map(|name| value(record, name));
+    let slowing = allocating((1..=50).chain((60..=100).step_by(10)));
+    assert_eq!(halves(&slowing), [Some(10_000.0), Some(1000.0)]);
+    assert_eq!(halves(&allocating(1..=50)), [Some(10_000.0), Some(0.0)]);
+    assert_eq!(halves(&allocating(1..=5)), [None, None]);
+    let rates: Vec<_> = allocation::rates(&slowing, 4)
+        .into_iter()
+        .map(|(_, rate)| rate)
+        .collect();
+    assert_eq!(rates, [10_000.0, 10_000.0, 1000.0, 1000.0]);
+}
+
+#[test]
+fn heap_metrics_take_the_worst_moment_and_are_absent_from_an_old_record() {
+    let mut record = allocating([1, 2]);
+    let sizes = [[(90, 0, 0), (10, 30, 5)], [(50, 0, 2), (30, 45, 1)]];
+    for (collection, sizes) in record
+        .gc
+        .as_mut()
+        .unwrap()
+        .events
+        .iter_mut()
+        .flatten()
+        .zip(sizes)
+    {
+        let generation = |(before, after_bytes, gaps)| Generation {
+            before_bytes: Some(before),
+            after_bytes,
+            fragmentation_after_bytes: Some(gaps),
+        };
+        collection.generations = sizes.map(generation).into();
+        collection.promoted_bytes = Some(20);
+        collection.waits = vec![Wait {
+            duration_ns: 7,
+            ..Wait::default()
+        }];
+    }
+    let old = steady(1, [1.0; 6]).remove(0);
+    for (name, expected) in [
+        ("heap", 100.0),
+        ("gen1_peak_bytes", 45.0),
+        ("fragmentation", 5.0),
+        ("promoted", 40.0),
+        ("waited", 14.0),
+    ] {
+        assert_eq!(
+            (value(&record, name), value(&old, name)),
+            (Some(expected), None),
+            "{name}"
+        );
+    }
+    assert_eq!(value(&record, "poh_peak_bytes"), None);
+}
+
+#[test]
+fn the_default_costs_are_those_of_the_release() {
+    // With one more, five launches a side could no longer decide anything about `trees`.
+    let costs = TABLE.iter().filter(|row| row.role == Role::Cost);
+    assert_eq!(
+        costs
+            .filter(|row| row.name != metric::MISSED_FRAMES)
+            .count(),
+        6
+    );
 }

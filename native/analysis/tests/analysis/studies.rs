@@ -1,4 +1,4 @@
-use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launches, Ranking, Verdict};
+use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launches, Probe, Ranking, Verdict};
 use gctest_record::Status;
 
 use crate::fixtures::{changed, side, steady};
@@ -113,5 +113,50 @@ fn overhead_uses_the_least_time_outside_pauses_and_skips_failed_sizes() {
             (Some(1.5), Some(1.2)),
             (Some(1.25), Some(1.0))
         ]
+    );
+}
+
+#[test]
+fn the_recommended_heap_has_room_above_every_failure() {
+    const MIB: u64 = 1 << 20;
+    let study = |multiples: &[(u64, bool)]| {
+        let probe = |mib: u64| Probe {
+            limit_bytes: mib * MIB,
+            completed: u32::from(mib >= 20),
+            failure: (mib < 20).then(String::new),
+        };
+        let search = HeapSearch {
+            minimum_bytes: 20 * MIB,
+            step_bytes: MIB,
+            flaky: false,
+            probes: [20, 19, 20, 21].map(probe).into(),
+        };
+        let size = |&(mib, fails): &(u64, bool)| {
+            let records = changed(steady(2, [1.0; 6]), |number, record| {
+                if fails && number == 0 {
+                    record.status = Status::OutOfMemory;
+                }
+            });
+            (Some(mib * MIB), side("size", records))
+        };
+        HeapStudy::new(search, multiples.iter().map(size).collect())
+    };
+    let sound = study(&[(20, false), (30, false), (40, false)]);
+    assert_eq!(
+        (sound.recommended_bytes / MIB, sound.at_minimum.completed),
+        (30, 3)
+    );
+    // Three passes in a row have a chance of 5% where 63.2% of launches fail.
+    assert!((sound.at_minimum.failure_rate_bound.unwrap() - 0.6316).abs() < 1e-4);
+
+    let shaky = study(&[(20, true), (30, false), (40, false)]);
+    assert_eq!(
+        (shaky.recommended_bytes / MIB, shaky.at_minimum.failed),
+        (40, 1)
+    );
+    assert_eq!(shaky.at_minimum.failure_rate_bound, None);
+    assert_eq!(
+        study(&[(30, true), (200, false)]).recommended_bytes / MIB,
+        47
     );
 }

@@ -1,0 +1,81 @@
+//! Allocation over time, from what each collection says was allocated since the one before.
+
+use std::ops::Range;
+
+use gctest_record::Record;
+
+/// With fewer collections, one of them is too large a share of half a run.
+const FEWEST_FOR_HALVES: usize = 10;
+
+/// Times, each with the bytes allocated up to it. Between two of them the rate is taken as even.
+fn curve(record: &Record) -> Vec<(u64, f64)> {
+    let collections = record.collections().unwrap_or_default().iter();
+    let mut steps: Vec<_> = collections
+        .filter_map(|each| Some((each.began_ns()?, each.allocated_bytes? as f64)))
+        .collect();
+    steps.sort_by_key(|(at_ns, _)| *at_ns);
+    // A scenario begins with a collection. A program may have allocated before it was watched.
+    match steps.first_mut() {
+        Some((_, bytes)) if record.app.is_some() => *bytes = 0.0,
+        Some(_) => steps.insert(0, (0, 0.0)),
+        None => {}
+    }
+    let mut sum = 0.0;
+    for (_, bytes) in &mut steps {
+        sum += *bytes;
+        *bytes = sum;
+    }
+    steps
+}
+
+fn rate(curve: &[(u64, f64)], span: &Range<u64>) -> f64 {
+    let until = |at_ns: u64| {
+        let next = curve.partition_point(|point| point.0 <= at_ns);
+        match (curve[next.max(1) - 1], curve.get(next)) {
+            (before, Some(after)) if before.0 < at_ns => {
+                before.1
+                    + (after.1 - before.1) * (at_ns - before.0) as f64 / (after.0 - before.0) as f64
+            }
+            (before, _) => before.1,
+        }
+    };
+    (until(span.end) - until(span.start)) * 1e9 / (span.end - span.start) as f64
+}
+
+/// Bytes a second up to the last collection: between each two collections, or if they are more than `most`, in that many equal spans.
+pub fn rates(record: &Record, most: usize) -> Vec<(Range<u64>, f64)> {
+    let curve = curve(record);
+    let mut edges: Vec<_> = curve.iter().map(|point| point.0).collect();
+    if edges.len() > most + 1 {
+        let (first, length) = (edges[0], u128::from(edges[edges.len() - 1] - edges[0]));
+        edges = (0..=most as u128)
+            .map(|step| first + (length * step / most.max(1) as u128) as u64)
+            .collect();
+    }
+    let spans = edges
+        .windows(2)
+        .map(|pair| pair[0]..pair[1])
+        .filter(|span| !span.is_empty());
+    spans
+        .map(|span| (span.clone(), rate(&curve, &span)))
+        .collect()
+}
+
+/// Bytes a second in the first and in the second half of the run. `None` with too few collections.
+pub fn halves(record: &Record) -> Option<[f64; 2]> {
+    let mut curve = curve(record);
+    let (&(start, _), &(last, sum)) = (
+        curve.first()?,
+        curve.get(FEWEST_FOR_HALVES).and(curve.last())?,
+    );
+    // To the run's end, or a program that has all but stopped would look as busy as ever.
+    let end = record.wall_ns?.max(last);
+    let total = record
+        .audit
+        .allocated_bytes
+        .filter(|_| start == 0)
+        .map_or(sum, |total| sum.max(total as f64));
+    curve.push((end, total));
+    let middle = start.midpoint(end);
+    (middle > start).then(|| [start..middle, middle..end].map(|half| rate(&curve, &half).round()))
+}
