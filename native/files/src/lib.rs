@@ -91,13 +91,13 @@ pub fn replace(
     Ok(())
 }
 
-/// What a shell's `*.json` would give, in any letter case.
+/// What a shell's `*.json` would give, in any letter case, but for the traces that `gctest report` writes.
 pub fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().to_lowercase();
-        if name.ends_with(".json") && !name.starts_with('.') {
+        if name.ends_with(".json") && !name.ends_with(".trace.json") && !name.starts_with('.') {
             paths.push(entry.path());
         }
     }

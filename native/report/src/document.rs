@@ -1,19 +1,36 @@
 //! What a report says, apart from how it is rendered.
 
-use crate::chart::Chart;
+#[cfg(feature = "files")]
+use crate::chart::{figure::Figure, timeline::Timeline};
 
 /// A report: the answer in a sentence, then the evidence.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(not(feature = "files"), expect(dead_code))]
 pub struct Document {
     pub(crate) title: String,
     pub(crate) answer: String,
     pub(crate) blocks: Vec<Block>,
+    /// What the scenario measures. This and the rest are for a reader who was sent the file, so plain text leaves them out.
+    pub(crate) about: Option<String>,
+    /// How it was measured.
+    pub(crate) appendix: Vec<Block>,
+    pub(crate) glossary: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "files"), expect(dead_code))]
 pub(crate) enum Block {
+    /// Plain text leaves it out.
+    Heading(String),
     Warnings(Vec<String>),
+    /// The key figures, large. Plain text leaves them out.
+    Tiles(Vec<(&'static str, Cell)>),
+    /// A cause, with its cure.
+    Finding {
+        title: String,
+        evidence: String,
+        advice: String,
+    },
     /// Labelled values.
     Facts(Vec<(String, String)>),
     Table(Table),
@@ -23,8 +40,11 @@ pub(crate) enum Block {
         caption: String,
         lines: Vec<String>,
     },
-    /// Each with a sentence on how to read it. Plain text leaves them out.
-    Charts(Vec<(Chart, &'static str)>),
+    /// Only a page shows them.
+    #[cfg(feature = "files")]
+    Charts(Vec<Figure>),
+    #[cfg(feature = "files")]
+    Timeline(Timeline),
     /// A further report in the same file.
     Section(Document),
 }
@@ -104,8 +124,16 @@ impl Document {
         Self {
             title,
             answer,
-            blocks: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    #[cfg(feature = "files")]
+    pub(crate) fn sections(&self) -> impl Iterator<Item = &Self> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::Section(section) => Some(section),
+            _ => None,
+        })
     }
 
     pub(crate) fn warnings(&mut self, warnings: Vec<String>) {

@@ -135,18 +135,26 @@ pub(crate) fn paused(record: &Record) -> Option<String> {
 }
 
 pub(crate) fn throughput(record: &Record) -> Option<String> {
-    let seconds = record.wall_ns.filter(|&ns| ns > 0)? as f64 / 1e9;
-    Some(format!(
-        "{}/s",
-        Unit::Bytes.format((record.audit.allocated_bytes? as f64 / seconds).round())
-    ))
+    metric::text(record, metric::ALLOCATION_RATE)
 }
 
-/// The metrics that name a line of the summary, as each line's label and text.
+/// The metrics that name a line of the summary, as each line's label and text. One that is 0 is left out.
 pub fn metric_lines(record: &Record) -> Vec<(String, String)> {
+    lines_of(|row| (row.value)(record))
+}
+
+pub(crate) fn lines_of(
+    value: impl Fn(&metric::Definition) -> Option<f64>,
+) -> Vec<(String, String)> {
     let mut lines: Vec<(String, String)> = Vec::new();
     for row in metric::TABLE {
-        if let Some((line, value)) = row.summary_line.zip(metric::text(record, row.name)) {
+        let shown = |line| {
+            Some((
+                line,
+                row.unit.format(value(row).filter(|&value| value != 0.0)?),
+            ))
+        };
+        if let Some((line, value)) = row.summary_line.and_then(shown) {
             // On the line "peak size", "peak size of gen2" is just "gen2".
             let own = row
                 .label
@@ -242,4 +250,10 @@ pub(crate) fn kind(collection: &Collection) -> String {
             ""
         }
     )
+}
+
+/// A time into the run, to the millisecond.
+#[cfg(feature = "files")]
+pub(crate) fn moment(ns: u64) -> String {
+    format!("{:.3} s", ns as f64 / 1e9)
 }

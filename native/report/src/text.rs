@@ -6,6 +6,8 @@ use textwrap::{Options, WordSplitter};
 use crate::document::{Block, Cell, Document, Table};
 
 const WIDTH: usize = 100;
+/// A table that is wider goes on below itself.
+const TABLE_WIDTH: usize = 130;
 
 impl Document {
     pub fn to_text(&self) -> String {
@@ -34,7 +36,23 @@ impl Document {
                     ]
                     .concat(),
                 ),
+                Block::Finding {
+                    title,
+                    evidence,
+                    advice,
+                } => {
+                    let parts = [
+                        wrapped("", title),
+                        wrapped("  ", evidence),
+                        wrapped("  What to do: ", advice),
+                    ];
+                    (true, parts.concat())
+                }
+                Block::Heading(_) | Block::Tiles(_) => continue,
+                #[cfg(feature = "files")]
                 Block::Charts(_) => continue,
+                #[cfg(feature = "files")]
+                Block::Timeline(_) => continue,
                 Block::Section(section) => {
                     (true, section.to_text().lines().map(String::from).collect())
                 }
@@ -105,20 +123,32 @@ fn table_lines(table: &Table) -> Vec<String> {
                 .unwrap_or(0)
         })
         .collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .enumerate()
-            .map(|(column, (cell, widest))| {
-                let padding = " ".repeat(widest - width(cell));
-                if column < table.word_columns {
-                    format!("{cell}{padding}")
-                } else {
-                    padding + cell
-                }
-            });
+    let line = |row: &Vec<String>, columns: &[usize]| {
+        let cells = columns.iter().map(|&column| {
+            let (cell, padding) = (
+                &row[column],
+                " ".repeat(widths[column] - width(&row[column])),
+            );
+            if column < table.word_columns {
+                format!("{cell}{padding}")
+            } else {
+                padding + cell
+            }
+        });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
-    rows.iter().map(line).collect()
+    // Each part repeats the first column.
+    let mut parts = vec![vec![0]];
+    for column in 1..widths.len() {
+        let part = parts.last_mut().expect("it starts with one");
+        let used: usize = part.iter().map(|&column| widths[column] + 2).sum();
+        if part.len() > table.word_columns.max(5) && used + widths[column] > TABLE_WIDTH {
+            parts.push(vec![0, column]);
+        } else {
+            part.push(column);
+        }
+    }
+    let part_lines = |part: &Vec<usize>| rows.iter().map(|row| line(row, part)).collect();
+    let parts: Vec<Vec<String>> = parts.iter().map(part_lines).collect();
+    parts.join(&String::new())
 }

@@ -35,6 +35,20 @@ impl Scale {
             .with_ticks(ticks.map(|tick| (tick * size, format!("{tick:.decimals$}"))))
     }
 
+    /// Exactly from `low` to `high`, with round ticks between them.
+    #[cfg(feature = "files")]
+    pub fn between(name: &str, unit: Unit, low: f64, high: f64, most_ticks: usize) -> Self {
+        let (size, symbol) = unit.scale(high);
+        let high = high.max(low + (low.abs() / 1e3).max(1.0));
+        let step = round_step((high - low) / size, most_ticks);
+        let decimals = (-step.log10().floor()).max(0.0) as usize;
+        let first = (low / size / step).ceil();
+        let ticks = (0..most_ticks as u32).map(|tick| (first + f64::from(tick)) * step);
+        let ticks = ticks.filter(|tick| tick * size <= high);
+        Self::new(format!("{name} ({symbol})"), low, high, false)
+            .with_ticks(ticks.map(|tick| (tick * size, format!("{tick:.decimals$}"))))
+    }
+
     /// A slot for each whole number from `first`.
     pub fn numbered(name: &str, first: usize, count: usize, most_ticks: usize) -> Self {
         let step = round_step(count as f64, most_ticks).max(1.0) as usize;

@@ -1,10 +1,14 @@
 //! Chart geometry for any toolkit. Positions run from 0 to 1, from the plot's bottom left corner.
 
 mod axis;
+#[cfg(feature = "files")]
+pub(crate) mod figure;
 mod plot;
 mod record;
 #[cfg(feature = "files")]
 pub(crate) mod runs;
+#[cfg(feature = "files")]
+pub(crate) mod timeline;
 
 pub use record::{collections, heap_by_iteration, thread_times};
 

@@ -75,7 +75,7 @@ pub(super) fn plot(
     })
 }
 
-fn keep_highest(points: &mut Vec<(f64, f64)>, column: impl Fn(f64) -> usize) {
+pub(super) fn keep_highest(points: &mut Vec<(f64, f64)>, column: impl Fn(f64) -> usize) {
     points.dedup_by(|next, kept| {
         let merged = column(next.0) == column(kept.0);
         if merged && next.1 > kept.1 {

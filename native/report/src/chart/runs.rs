@@ -1,20 +1,19 @@
 //! The charts of a report, for one launch or for a few side by side.
 
 use gctest_analysis::units::Unit;
-use gctest_analysis::{Percentile, metric};
+use gctest_analysis::{Percentile, Sample, metric};
 use gctest_record::{Collection, Record};
 
 use super::axis::Scale;
+use super::figure::{COLOURS, Figure, colour_of};
 use super::plot::{Data, plot};
 use super::record::heap_lines;
 use super::{Chart, Limits, Shape};
 use crate::figures;
 
-/// As many as the page has colours.
-const MOST_RUNS: usize = 6;
 const LIMITS: Limits = Limits {
     marks: 1_500,
-    ticks: 7,
+    ticks: 6,
 };
 const PERCENTILES: [(&str, Percentile); 7] = [
     ("50", Percentile::P50),
@@ -31,26 +30,80 @@ const WINDOWS: u32 = 60;
 /// A launch and its name in a legend.
 pub(crate) type NamedRecord<'a> = (&'a str, &'a Record);
 
-/// Each chart that the runs have figures for, with how to read it.
-pub(crate) fn charts(runs: &[NamedRecord]) -> Vec<(Chart, &'static str)> {
-    let runs = &runs[..runs.len().min(MOST_RUNS)];
-    let subject = match runs {
-        [_] => {
-            "Each mark is one stop of all managed threads. Where marks crowd, the longest is kept."
-        }
-        _ => {
-            "Each mark is one stop of all managed threads. This chart and those like it show the median launch of each row or side, for the first six."
-        }
+const BY_RANK: &str = "The length that this share of the pauses stay within, as in the table. With few pauses, the high percentiles are the longest pause.";
+const MMU: &str = "In the worst stretch of this length, the share of time in which the program ran. Higher is better.";
+
+/// Each chart that a few launches have figures for.
+pub(crate) fn side_by_side(runs: &[NamedRecord]) -> Vec<Figure> {
+    let runs = &runs[..runs.len().min(COLOURS)];
+    let samples = runs
+        .iter()
+        .map(|&(name, record)| (name.to_owned(), figures::pauses(record)));
+    let charts = [
+        (
+            timeline(runs),
+            "Each mark is one stop of all managed threads. This chart and those like it show the median launch of each row or side, for the first six.",
+        ),
+        (percentiles(samples), BY_RANK),
+        (heap(runs), "The managed heap only, not the whole process."),
+        (utilisation(runs), MMU),
+    ];
+    // By name, since a launch that lacks a figure would shift the colours of those after it.
+    let classes = [
+        "series-0", "series-1", "series-2", "series-3", "series-4", "series-5",
+    ];
+    let colours: Vec<_> = runs
+        .iter()
+        .map(|(name, _)| (*name).to_owned())
+        .zip(classes)
+        .collect();
+    let figure = |(chart, reading): (Option<Chart>, _)| {
+        Some(Figure {
+            colours: colours.clone(),
+            ..Figure::new(chart?, reading)
+        })
     };
-    [
-        (timeline(runs), subject),
-        (percentiles(runs), "Pause lengths by nearest rank. A percentile that would only repeat the maximum is left out."),
-        (heap(runs), "Footprint is the memory that the collector holds, free space included."),
-        (utilisation(runs), "The least share of any window of this length in which the program ran. Higher is better."),
-    ]
-    .into_iter()
-    .filter_map(|(chart, reading)| Some((chart?, reading)))
-    .collect()
+    charts.into_iter().filter_map(figure).collect()
+}
+
+/// What one launch's timeline does not show.
+pub(crate) fn of_one(record: &Record) -> Vec<Figure> {
+    let kinds = figures::by_kind(record.collections().unwrap_or_default());
+    let mut colours: Vec<_> = kinds
+        .iter()
+        .map(|(kind, all)| (kind.clone(), colour_of(all[0])))
+        .collect();
+    colours.extend(["all", "this launch", "footprint"].map(|name| (name.into(), "neutral")));
+    let all = (kinds.len() > 1).then(|| ("all".into(), figures::pauses(record)));
+    let samples = kinds
+        .into_iter()
+        .map(|(kind, all)| (kind, metric::pause_lengths(all)));
+    let runs = [("this launch", record)];
+    let samples_only = record.collections().is_none_or(<[_]>::is_empty);
+    let sampled = || {
+        plot(
+            "Heap over time",
+            time_axis(&runs),
+            ("size", Unit::Bytes),
+            heap_lines(record, |_, sample| sample.at_ns as f64),
+            LIMITS,
+        )
+    };
+    let charts = [
+        (percentiles(samples.chain(all)), BY_RANK),
+        (utilisation(&runs), MMU),
+        (
+            samples_only.then(sampled).flatten(),
+            "Footprint is the memory that the collector holds, free space included.",
+        ),
+    ];
+    let figure = |(chart, reading): (Option<Chart>, _)| {
+        Some(Figure {
+            colours: colours.clone(),
+            ..Figure::new(chart?, reading)
+        })
+    };
+    charts.into_iter().filter_map(figure).collect()
 }
 
 fn longest_ns(runs: &[NamedRecord]) -> f64 {
@@ -66,12 +119,7 @@ fn longest_ns(runs: &[NamedRecord]) -> f64 {
 }
 
 fn time_axis(runs: &[NamedRecord]) -> Scale {
-    Scale::from_zero(
-        "time into the run",
-        Unit::Ns,
-        longest_ns(runs),
-        LIMITS.ticks,
-    )
+    Scale::from_zero("time into the run", Unit::Ns, longest_ns(runs), 5)
 }
 
 fn in_time_order(points: impl Iterator<Item = (u64, u64)>) -> Vec<(f64, f64)> {
@@ -91,58 +139,29 @@ fn pause_points<'a>(collections: impl IntoIterator<Item = &'a Collection>) -> Ve
 }
 
 fn timeline(runs: &[NamedRecord]) -> Option<Chart> {
-    let data = if let [(_, record)] = runs {
-        let kinds = figures::by_kind(record.collections()?);
-        let pauses = kinds.into_iter().map(|(kind, collections)| {
-            Data::new(kind, Shape::Bars { width: 0.0 }, pause_points(collections))
-        });
-        let missed = record
-            .frames
-            .iter()
-            .flat_map(|frames| &frames.missed)
-            .map(|frame| (frame.due_ns, frame.latency_ns));
-        pauses
-            .chain([Data::new(
-                "latency of a missed frame",
-                Shape::Points,
-                in_time_order(missed),
-            )])
-            .collect()
-    } else {
-        let each = |&(name, record): &NamedRecord| {
-            Data::new(
-                name,
-                Shape::Points,
-                pause_points(record.collections().unwrap_or_default()),
-            )
-        };
-        runs.iter().map(each).collect()
+    let each = |&(name, record): &NamedRecord| {
+        Data::new(
+            name,
+            Shape::Points,
+            pause_points(record.collections().unwrap_or_default()),
+        )
     };
     plot(
         "Pause timeline",
         time_axis(runs),
         ("pause", Unit::Ns),
-        data,
+        runs.iter().map(each).collect(),
         LIMITS,
     )
 }
 
-fn percentiles(runs: &[NamedRecord]) -> Option<Chart> {
-    let data = runs.iter().filter_map(|&(name, record)| {
-        let pauses = figures::pauses(record)?;
-        let slots = PERCENTILES
-            .iter()
-            .enumerate()
-            .filter(|(_, (_, percentile))| {
-                pauses.resolves(*percentile) || *percentile == Percentile::MAX
-            });
-        let points =
-            slots.map(|(slot, &(_, percentile))| (slot as f64, pauses.percentile(percentile)));
-        Some(Data::new(
-            format!("{name} (n = {})", pauses.count()),
-            Shape::Line,
-            points,
-        ))
+fn percentiles(samples: impl Iterator<Item = (String, Option<Sample>)>) -> Option<Chart> {
+    let data = samples.filter_map(|(name, pauses)| {
+        let pauses = pauses?;
+        let points = (0..)
+            .zip(PERCENTILES)
+            .map(|(slot, (_, percentile))| (f64::from(slot), pauses.percentile(percentile)));
+        Some(Data::new(name, Shape::Line, points))
     });
     let x = Scale::labelled("percentile", &PERCENTILES.map(|(label, _)| label));
     plot(
@@ -155,49 +174,40 @@ fn percentiles(runs: &[NamedRecord]) -> Option<Chart> {
 }
 
 fn heap(runs: &[NamedRecord]) -> Option<Chart> {
-    let after_collections = |name: &str, record: &Record| {
+    // One sample makes no line.
+    let sampled = runs.iter().all(|(_, record)| record.heap_samples.len() > 1);
+    let line = |&(name, record): &NamedRecord| {
+        let samples = record
+            .heap_samples
+            .iter()
+            .map(|sample| (sample.at_ns, sample.footprint_bytes()));
         let collections = record.collections().unwrap_or_default().iter();
-        let sizes = collections.filter_map(|collection| {
+        let after = collections.filter_map(|collection| {
             Some((
                 collection.pauses.last()?.end_ns(),
                 collection.heap_after_bytes?,
             ))
         });
-        Data::new(name, Shape::Line, in_time_order(sizes))
+        Data::new(
+            name,
+            Shape::Line,
+            if sampled {
+                in_time_order(samples)
+            } else {
+                in_time_order(after)
+            },
+        )
     };
-    let samples = |record: &Record| heap_lines(record, |_, sample| sample.at_ns as f64);
-    let (y_name, data) = match runs {
-        [(_, record)] => (
-            "size",
-            samples(record)
-                .into_iter()
-                .chain([after_collections("after each collection", record)])
-                .collect(),
-        ),
-        _ if runs
-            .iter()
-            .all(|(_, record)| record.heap_samples.is_empty()) =>
-        {
-            (
-                "size after each collection",
-                runs.iter()
-                    .map(|&(name, record)| after_collections(name, record))
-                    .collect(),
-            )
-        }
-        _ => {
-            let footprint = |&(name, record): &NamedRecord<'_>| Data {
-                name: name.into(),
-                ..samples(record).swap_remove(0)
-            };
-            ("footprint", runs.iter().map(footprint).collect())
-        }
+    let y_name = if sampled {
+        "footprint, with free space"
+    } else {
+        "size after each collection"
     };
     plot(
         "Heap over time",
         time_axis(runs),
         (y_name, Unit::Bytes),
-        data,
+        runs.iter().map(line).collect(),
         LIMITS,
     )
 }
@@ -216,11 +226,11 @@ fn utilisation(runs: &[NamedRecord]) -> Option<Chart> {
         });
         Some(Data::new(name, Shape::Line, points))
     });
-    let x = Scale::decades("window", shortest, longest);
+    let x = Scale::decades("length of the stretch", shortest, longest);
     plot(
         "Minimum mutator utilisation (MMU)",
         x,
-        ("utilisation (%)", Unit::Number),
+        ("share that the program ran (%)", Unit::Number),
         data.collect(),
         LIMITS,
     )
@@ -233,14 +243,14 @@ pub(crate) struct Scatter<'a> {
 }
 
 /// Time, then the longest pause, against peak memory.
-pub(crate) fn trade_offs(scatters: &[Scatter]) -> Vec<(Chart, &'static str)> {
+pub(crate) fn trade_offs(scatters: &[Scatter]) -> Vec<Figure> {
     let members = scatters.iter().flat_map(|scatter| &scatter.members);
     let time = metric::speed(members.flat_map(|(_, metrics)| metrics));
     let charts = [time, (metric::PAUSE_MAX, Unit::Ns)]
         .into_iter()
         .filter_map(|(name, unit)| trade_off(scatters, name, unit));
     charts
-        .map(|chart| (chart, "Lower and further left is better."))
+        .map(|chart| Figure::new(chart, "Lower and further left is better."))
         .collect()
 }
 
@@ -263,12 +273,20 @@ fn trade_off(scatters: &[Scatter], y_metric: &str, unit: Unit) -> Option<Chart> 
         });
         data.push(Data::new(scatter.name, Shape::Points, points));
     }
-    let widest = data
+    let sizes = data
         .iter()
         .flat_map(|series| &series.points)
-        .map(|point| point.0)
-        .reduce(f64::max)?;
-    let x = Scale::from_zero("peak memory", Unit::Bytes, widest, LIMITS.ticks);
+        .map(|point| point.0);
+    let (least, most) = (sizes.clone().reduce(f64::min)?, sizes.reduce(f64::max)?);
+    // Not from 0, or the marks would crowd into one corner.
+    let room = ((most - least) / 8.0).max(most / 50.0);
+    let x = Scale::between(
+        "peak memory",
+        Unit::Bytes,
+        (least - room).max(0.0),
+        most + room,
+        5,
+    );
     let y_name = metric::label(y_metric);
     let title = format!("Trade-off: {y_name} against memory");
     let mut chart = plot(

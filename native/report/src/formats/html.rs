@@ -1,11 +1,16 @@
-//! A document as one page that needs no script and no network.
+//! A document as one page that needs no network, and shows every answer without its script.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::svg;
+use crate::chart::timeline::Timeline;
 use crate::document::{Block, Document, Table, Tone};
+use crate::text::printable;
 
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+/// With more columns, a table does not fit a phone.
+const MOST_NARROW_COLUMNS: usize = 3;
 
 impl Document {
     pub fn to_html(&self) -> String {
@@ -21,46 +26,129 @@ impl Document {
                     title { (self.title) }
                     style { (PreEscaped(include_str!("report.css"))) }
                 }
-                body { main {
-                    header { h1 { (self.answer) } p.subject { (self.title) } }
-                    @for each in &self.blocks { (block(each)) }
-                } }
+                body {
+                    main #top {
+                        (content(self, 1))
+                        @if !self.glossary.is_empty() { footer { h2 { "What the words mean" } (facts(&self.glossary)) } }
+                    }
+                    @if self.has_timeline() { script type="module" { (PreEscaped(include_str!("timeline.js"))) } }
+                }
             }
         };
         // A page may be printed to a terminal too.
-        let lines: Vec<_> = page.into_string().lines().map(crate::printable).collect();
+        let lines: Vec<_> = page.into_string().lines().map(printable).collect();
         lines.join("\n")
+    }
+
+    fn has_timeline(&self) -> bool {
+        self.blocks
+            .iter()
+            .any(|block| matches!(block, Block::Timeline(_)))
+            || self.sections().any(Self::has_timeline)
     }
 }
 
-fn block(content: &Block) -> Markup {
+fn content(document: &Document, level: u8) -> Markup {
+    let anchor = |number: usize| format!("part-{}", number + 1);
     html! {
-        @match content {
-            Block::Warnings(warnings) => ul.warnings { @for warning in warnings { li { strong { "Warning: " } (warning) } } },
-            Block::Facts(facts) => dl { @for (label, value) in facts { dt { (label) } dd { (value) } } },
-            Block::Table(content) => (table(content)),
-            Block::Note(note) => p.note { (note) },
-            Block::Code { caption, lines } => { p { (caption) } pre tabindex="0" { (lines.join("\n")) } },
-            Block::Charts(charts) => div.charts { @for (chart, reading) in charts { (svg::figure(chart, reading)) } },
-            Block::Section(document) => section {
-                header { h2 { (document.answer) } p.subject { (document.title) } }
-                @for each in &document.blocks { (block(each)) }
-            },
+        header {
+            p.subject { (document.title) }
+            @if level == 1 { h1.answer { (document.answer) } } @else { h2.answer { (document.answer) } }
+            @if let Some(about) = &document.about { p.about { (about) } }
+        }
+        @if document.sections().next().is_some() {
+            nav aria-label="Overview" { ul { @for (number, section) in document.sections().enumerate() { li {
+                a href={ "#" (anchor(number)) } { (section.title) }
+                @if let Some(about) = &section.about { p.note { (about) } }
+                p { (section.answer) }
+            } } } }
+        }
+        @for each in document.blocks.iter().chain(&document.appendix) { (block(each, level + 1)) }
+        @for (number, part) in document.sections().enumerate() {
+            section #(anchor(number)) { (content(part, 2)) p.back { a href="#top" { "Back to the overview" } } }
         }
     }
 }
 
-fn table(table: &Table) -> Markup {
-    let class = |column: usize, tone| match tone {
+fn heading(text: &str, level: u8) -> Markup {
+    html! { @if level == 2 { h2 { (text) } } @else { h3 { (text) } } }
+}
+
+fn block(content: &Block, level: u8) -> Markup {
+    html! {
+        @match content {
+            Block::Heading(text) => (heading(text, level)),
+            Block::Warnings(warnings) => ul.warnings { @for warning in warnings { li { strong { "Warning: " } (warning) } } },
+            Block::Tiles(tiles) => dl.tiles { @for (label, cell) in tiles { div { dt { (label) } dd class=[tone(cell.tone)] { (cell.text) } } } },
+            Block::Finding { title, evidence, advice } => div.finding {
+                p { strong { (title) } }
+                p { (evidence) }
+                p { strong { "What to do: " } (advice) }
+            },
+            Block::Facts(content) => (facts(content)),
+            Block::Table(content) => (table(content)),
+            Block::Note(note) => p.note { (note) },
+            Block::Code { caption, lines } => { p { (caption) } pre { (lines.join("\n")) } },
+            Block::Charts(figures) => div.charts { @for figure in figures { figure {
+                (heading(&figure.chart.title, level))
+                p.y-label { (figure.chart.y.label) }
+                (svg::plot(figure))
+                p.x-label { (figure.chart.x.label) }
+                (svg::legend(figure))
+                figcaption { (figure.reading) }
+            } } },
+            Block::Timeline(content) => (timeline(content, level)),
+            // These follow all other blocks.
+            Block::Section(_) => {},
+        }
+    }
+}
+
+fn timeline(timeline: &Timeline, level: u8) -> Markup {
+    html! {
+        div data-timeline=(timeline.data) {
+            (heading("Pause timeline", level))
+            p.controls hidden {
+                button type="button" { "Zoom in" }
+                button type="button" { "Zoom out" }
+                button type="button" { "Whole run" }
+                span { "Showing " span.range {} ". Point at a pause or tap it for its facts; drag to zoom." }
+            }
+            div.lanes role="group" aria-label="Timeline. The arrow keys go from pause to pause." {
+                @for lane in &timeline.lanes { figure {
+                    figcaption { strong { (lane.chart.title) } @if lane.chart.series.len() > 1 || lane.chart.series[0].name != lane.chart.title { (svg::legend(lane)) } }
+                    (svg::plot(lane))
+                } }
+            }
+            p.x-label { "time into the run" }
+            p.note { (timeline.reading) }
+            (heading("The longest pauses", level))
+            (table(&timeline.longest))
+        }
+    }
+}
+
+fn facts(facts: &[(String, String)]) -> Markup {
+    html! { dl { @for (label, value) in facts { dt { (label) } dd { (value) } } } }
+}
+
+fn tone(tone: Tone) -> Option<&'static str> {
+    match tone {
         Tone::Bad => Some("bad"),
         Tone::Good => Some("good"),
-        Tone::Plain => (column < table.word_columns).then_some("words"),
-    };
+        Tone::Plain => None,
+    }
+}
+
+fn table(table: &Table) -> Markup {
+    let words = |column: usize| (column < table.word_columns).then_some("words");
     html! {
-        div.scrolls tabindex="0" { table {
-            thead { tr { @for (column, name) in table.header.iter().enumerate() { th scope="col" class=[class(column, Tone::Plain)] { (name) } } } }
+        div.scrolls tabindex="0" { table.wide[table.header.len() > MOST_NARROW_COLUMNS] {
+            thead { tr { @for (column, name) in table.header.iter().enumerate() { th scope="col" class=[words(column)] { (name) } } } }
             tbody { @for row in &table.rows {
-                tr { @for (column, cell) in row.iter().enumerate() { td class=[class(column, cell.tone)] { (cell.text) } } }
+                tr { @for (column, (cell, name)) in row.iter().zip(&table.header).enumerate() {
+                    td class=[tone(cell.tone).or(words(column))] data-label=(name) { (cell.text) }
+                } }
             } }
         } }
     }

@@ -3,7 +3,10 @@
 mod csv;
 mod html;
 mod junit;
+mod markdown;
 mod svg;
+mod trace;
 
 pub use csv::to_csv;
 pub use junit::to_junit;
+pub use trace::write_trace;

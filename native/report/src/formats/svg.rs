@@ -2,34 +2,80 @@
 
 use maud::{Markup, html};
 
+use crate::chart::figure::Figure;
 use crate::chart::{Chart, Mark, Series, Shape};
 
-/// The number of `.series-N` rules in the style sheet.
-const COLOURS: usize = 6;
 /// A line with more marks than this is drawn without dots.
 const MOST_DOTS: usize = 20;
+/// In pixels. Labels that are apart on a plot of this size are apart on every plot.
+const SMALLEST_PLOT: (f64, f64) = (220.0, 156.0);
+const LETTER: (f64, f64) = (7.5, 13.0);
 
-pub(super) fn figure(chart: &Chart, reading: &str) -> Markup {
-    let colour = |index: usize| format!("series-{}", index % COLOURS);
+pub(super) fn plot(figure: &Figure) -> Markup {
+    let chart = &figure.chart;
     html! {
-        figure {
-            h2 { (chart.title) }
-            p.y-label { (chart.y.label) }
-            div.plot { svg role="img" aria-label=(chart.title) {
-                @for tick in &chart.y.ticks {
-                    line.grid x1="0" x2="100%" y1=(down(tick.position)) y2=(down(tick.position)) {}
-                    text.y-tick x="-6" y=(down(tick.position)) { (tick.label) }
-                }
-                @for tick in &chart.x.ticks {
-                    text.x-tick x=(across(tick.position)) y="100%" dy="17" { (tick.label) }
-                }
-                @for (index, each) in chart.series.iter().enumerate() { g class=(colour(index)) { (series(each)) } }
-            } }
-            p.x-label { (chart.x.label) }
-            ul.legend { @for (index, each) in chart.series.iter().enumerate() { li { span class=(colour(index)) {} (each.name) } } }
-            figcaption { (reading) }
-        }
+        div.plot { svg role="img" aria-label=(description(figure)) {
+            @for tick in &chart.y.ticks {
+                line.grid x1="0" x2="100%" y1=(down(tick.position)) y2=(down(tick.position)) {}
+                text.y-tick x="-6" y=(down(tick.position)) { (tick.label) }
+            }
+            @for tick in &chart.x.ticks {
+                text x=(across(tick.position)) y="100%" dy="17" { (tick.label) }
+            }
+            @for (index, each) in chart.series.iter().enumerate() { g class=(figure.colour(index)) { (series(each, figure.stacked)) } }
+            @for (mark, label, (dx, dy)) in labels(chart) {
+                text.point-label x=(across(mark.x)) y=(down(mark.y)) dx=(dx) dy=(dy) { (label) }
+            }
+        } }
     }
+}
+
+pub(super) fn legend(figure: &Figure) -> Markup {
+    let series = figure.chart.series.iter().enumerate();
+    html! { ul.legend { @for (index, each) in series { li { span class=(figure.colour(index)) {} (each.name) } } } }
+}
+
+/// The chart in words, for a screen reader.
+fn description(figure: &Figure) -> String {
+    let Chart {
+        title,
+        x,
+        y,
+        series,
+    } = &figure.chart;
+    let each = series.iter().filter_map(|series| {
+        let by_height = |a: &&Mark, b: &&Mark| a.y.total_cmp(&b.y);
+        let (low, high) = (
+            series.marks.iter().min_by(by_height)?,
+            series.marks.iter().max_by(by_height)?,
+        );
+        let labelled = series
+            .marks
+            .iter()
+            .filter_map(|mark| Some(format!("{} at {}", mark.label.as_ref()?, mark.value)));
+        let values = labelled.reduce(|all, next| format!("{all}, {next}"));
+        let range = || format!("from {} to {}", low.value, high.value);
+        Some(format!(
+            "{}: {}.",
+            series.name,
+            values.unwrap_or_else(range)
+        ))
+    });
+    // In a stack only the first series, the top edge, is a figure in itself.
+    let each: Vec<_> = each
+        .take(if figure.stacked { 1 } else { usize::MAX })
+        .collect();
+    let stack = if figure.stacked && series.len() > 1 {
+        "All, up to "
+    } else {
+        ""
+    };
+    format!(
+        "{title}: {} by {}. {stack}{}",
+        y.label,
+        x.label,
+        each.join(" ")
+    )
 }
 
 fn across(position: f64) -> String {
@@ -40,32 +86,84 @@ fn down(position: f64) -> String {
     across(1.0 - position)
 }
 
-fn series(series: &Series) -> Markup {
-    let dots = || html! { @for mark in &series.marks { (dot(mark)) } };
+fn series(series: &Series, filled: bool) -> Markup {
+    let dots = || {
+        html! { @for mark in &series.marks {
+            circle.mark cx=(across(mark.x)) cy=(down(mark.y)) r="3.5" { title { @if let Some(label) = &mark.label { (label) ": " } (mark.value) } }
+        } }
+    };
+    let path = |class: &str, d: String| html! { svg viewBox="0 0 100 100" preserveAspectRatio="none" { path.mark.(class) d=(d) {} } };
+    let points = series
+        .marks
+        .iter()
+        .map(|mark| (mark.x * 100.0, (1.0 - mark.y) * 100.0));
+    let line: Vec<_> = points
+        .clone()
+        .map(|(x, y)| format!("{x:.2} {y:.2}"))
+        .collect();
     match series.shape {
         Shape::Points => dots(),
-        Shape::Bars { .. } => html! {
-            @for mark in &series.marks {
-                line.mark x1=(across(mark.x)) x2=(across(mark.x)) y1="100%" y2=(down(mark.y)) { title { (mark.value) } }
-            }
-        },
-        Shape::Line => {
-            let points: Vec<_> = series
-                .marks
-                .iter()
-                .map(|mark| format!("{:.2},{:.2}", mark.x * 100.0, (1.0 - mark.y) * 100.0))
-                .collect();
-            html! {
-                svg viewBox="0 0 100 100" preserveAspectRatio="none" { polyline.mark points=(points.join(" ")) {} }
-                @if series.marks.len() <= MOST_DOTS { (dots()) }
-            }
+        Shape::Bars { .. } => path(
+            "bars",
+            points.map(|(x, y)| format!("M{x:.2} 100V{y:.2}")).collect(),
+        ),
+        Shape::Line if filled => {
+            let left = series.marks.first().map_or(0.0, |mark| mark.x * 100.0);
+            path("area", format!("M{left:.2} 100L{}V100Z", line.join("L")))
         }
+        Shape::Line => html! {
+            (path("line", format!("M{}", line.join("L"))))
+            @if series.marks.len() <= MOST_DOTS { (dots()) }
+        },
     }
 }
 
-fn dot(mark: &Mark) -> Markup {
-    html! {
-        circle.mark cx=(across(mark.x)) cy=(down(mark.y)) r="3.5" { title { (mark.value) } }
-        @if let Some(label) = &mark.label { text.point-label x=(across(mark.x)) y=(down(mark.y)) dy="-8" { (label) } }
-    }
+/// Each label at the first side of its mark that is free. One with no room is left to the mark's tooltip.
+fn labels(chart: &Chart) -> Vec<(&Mark, &str, (f64, f64))> {
+    let marks = chart.series.iter().flat_map(|series| &series.marks);
+    let labelled: Vec<_> = marks
+        .filter_map(|mark| Some((mark, mark.label.as_deref()?)))
+        .collect();
+    let centre = |mark: &Mark| (mark.x * SMALLEST_PLOT.0, (1.0 - mark.y) * SMALLEST_PLOT.1);
+    // Boxes as a centre and half a size, beginning with the marks themselves.
+    let mut taken: Vec<_> = labelled
+        .iter()
+        .map(|(mark, _)| (centre(mark), (3.5, 3.5)))
+        .collect();
+    let place = |&(mark, label): &(_, &'_ str)| {
+        let ((x, y), half) = (
+            centre(mark),
+            (
+                label.chars().count() as f64 * LETTER.0 / 2.0,
+                LETTER.1 / 2.0,
+            ),
+        );
+        let (side, rise) = (half.0 + 5.0, half.1 + 5.0);
+        let sides = [
+            (0.0, -rise),
+            (side, 0.0),
+            (-side, 0.0),
+            (0.0, rise),
+            (side, -rise),
+            (-side, -rise),
+        ];
+        let offset = sides.into_iter().find(|(dx, dy)| {
+            let inside = x + dx - half.0 > -4.0
+                && x + dx + half.0 < SMALLEST_PLOT.0 + 20.0
+                && y + dy < SMALLEST_PLOT.1;
+            inside
+                && taken.iter().all(|(other, size)| {
+                    (x + dx - other.0).abs() >= half.0 + size.0
+                        || (y + dy - other.1).abs() >= half.1 + size.1
+                })
+        })?;
+        taken.push(((x + offset.0, y + offset.1), half));
+        Some(offset)
+    };
+    let offsets: Vec<_> = labelled.iter().map(place).collect();
+    labelled
+        .into_iter()
+        .zip(offsets)
+        .filter_map(|((mark, label), offset)| Some((mark, label, offset?)))
+        .collect()
 }

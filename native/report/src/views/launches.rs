@@ -87,23 +87,31 @@ pub(super) fn evidence(document: &mut Document, launches: &Launches) {
         record::utilisation(typical)
             .map(|text| ("MMU".into(), format!("the median launch {text}"))),
     );
+    // To fit a screen, the lesser metrics share lines.
+    let lines = figures::lines_of(|row| launches.median(row.name)).into_iter();
+    facts.extend(lines.map(|(label, medians)| (label, format!("{medians} (median)"))));
     document.facts(facts);
-    let rows = launches.metrics.iter().map(|metric| {
-        let (estimate, count) = (metric.sample.estimate(), metric.sample.count());
-        let spread = match count {
-            1 => [NO_VALUE.into(), NO_VALUE.into()],
-            _ => [
-                interval(metric.unit, &estimate),
-                units::percent(estimate.confidence),
-            ],
-        };
-        let figures = [
-            metric_label(&metric.name).into(),
-            Unit::Count.format(count as f64),
-            metric.unit.format(estimate.median),
-        ];
-        [&figures[..], &spread].concat()
-    });
+    let has_line = |name| metric::definition(name).is_some_and(|row| row.summary_line.is_some());
+    let rows = launches
+        .metrics
+        .iter()
+        .filter(|metric| !has_line(&metric.name))
+        .map(|metric| {
+            let (estimate, count) = (metric.sample.estimate(), metric.sample.count());
+            let spread = match count {
+                1 => [NO_VALUE.into(), NO_VALUE.into()],
+                _ => [
+                    interval(metric.unit, &estimate),
+                    units::percent(estimate.confidence),
+                ],
+            };
+            let figures = [
+                metric_label(&metric.name).into(),
+                Unit::Count.format(count as f64),
+                metric.unit.format(estimate.median),
+            ];
+            [&figures[..], &spread].concat()
+        });
     document.table(Table::new(
         ["metric", "launches", "median", "interval", "confidence"],
         rows,

@@ -29,7 +29,7 @@ fn regression(name: &str) -> Comparison {
 fn html_keeps_names_as_text() {
     let page = full::comparison(&regression("<script>\"")).to_html();
     assert!(!page.contains("<script") && page.contains("profile &lt;script&gt;&quot;"));
-    assert!(page.contains("<h1>B is worse than A: time +49.9%.</h1>"));
+    assert!(page.contains(">B is worse than A: time +49.9%.</h1>"));
 }
 
 #[test]

@@ -1,4 +1,6 @@
-use std::path::PathBuf;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use gctest_analysis::{CompareOptions, Comparison, Goal, Launch, Launches, Ranking, grouping};
 use gctest_report::full::{self, Report};
@@ -10,47 +12,117 @@ use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
-  gctest report run.json -o run.html            one launch
-  gctest report before/ after/ -o change.html   a comparison: two sides with the same workload
+  gctest report run.json --open                 one launch, in the browser
+  gctest report run.json -o run.trace.json      its pauses, for Perfetto
+  gctest report before/ after/ -o change.md     a comparison: two sides with the same workload
   gctest report sweep/ -o sweep.csv             the folder of a sweep or of min-heap";
 
-/// Write records, a comparison or a sweep as HTML, text or CSV
+/// Write records, a comparison or a sweep as HTML, Markdown, text, CSV or a trace
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Records, or folders of them
     #[arg(required = true, value_name = "RECORD")]
     paths: Vec<PathBuf>,
-    /// The file to write, ending in .html, .txt or .csv [default: text on standard output]
+    /// The file to write, ending in .html, .md, .txt, .csv or .trace.json [default: text on standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Show the page in the browser: $BROWSER, or else xdg-open
+    #[arg(long)]
+    open: bool,
     #[command(flatten)]
     margin: Margin,
 }
 
 type Render = fn(&[Report]) -> Result<Vec<u8>, Failure>;
 
+const PAGE: Render = |reports| Ok(full::combined(reports).to_html().into());
+/// Each ending of a file's name, with its format.
+const FORMATS: [(&str, Render); 6] = [
+    (".html", PAGE),
+    (".htm", PAGE),
+    (".txt", |reports| {
+        Ok(full::combined_without_charts(reports).to_text().into())
+    }),
+    (".md", |reports| {
+        Ok(full::combined_without_charts(reports).to_markdown().into())
+    }),
+    (".csv", |reports| {
+        gctest_report::to_csv(&launches(reports)).map_err(Failure::failed)
+    }),
+    (".trace.json", |reports| {
+        let mut trace = Vec::new();
+        gctest_report::write_trace(&launches(reports), &mut trace).map_err(Failure::failed)?;
+        Ok(trace)
+    }),
+];
+
+fn launches(reports: &[Report]) -> Vec<&Launches> {
+    reports.iter().flat_map(Report::launches).collect()
+}
+
+/// The browser outlives us, and keeps out of our output.
+fn open(page: &Path) -> Result<(), Failure> {
+    let browser = env::var_os("BROWSER")
+        .filter(|name| !name.is_empty())
+        .unwrap_or("xdg-open".into());
+    let page = std::path::absolute(page).map_err(Failure::failed)?;
+    let mut command = Command::new(&browser);
+    command
+        .arg(&page)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    command.spawn().map(drop).map_err(|error| {
+        Failure::failed(format!(
+            "cannot start {}: {error}. Open {} yourself, or set BROWSER to your browser's program.",
+            browser.display(),
+            page.display()
+        ))
+    })
+}
+
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
-        let Some(path) = &self.output else {
-            return output::text(full::combined(&self.findings()?).to_text()).map(|()| Exit::Done);
-        };
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let render: Render = match extension.to_str() {
-            Some("html" | "htm") => |findings| Ok(full::combined(findings).to_html().into()),
-            Some("txt") => |findings| Ok(full::combined(findings).to_text().into()),
-            Some("csv") => |findings| {
-                let sets: Vec<_> = findings.iter().flat_map(Report::launches).collect();
-                gctest_report::to_csv(&sets).map_err(Failure::failed)
-            },
-            _ => {
-                return Err(Failure::bad_input(format!(
-                    "{} must end in .html, .txt or .csv, which gives its format",
-                    path.display()
-                )));
+        match &self.output {
+            Some(path) => self.write(path)?,
+            None if self.open => {
+                let page = PAGE(&self.findings()?)?;
+                let fresh = tempfile::Builder::new()
+                    .prefix("gctest-report-")
+                    .suffix(".html")
+                    .tempfile();
+                let path = fresh.and_then(|file| Ok(file.into_temp_path().keep()?));
+                let path = path.map_err(|error| {
+                    Failure::failed(format!(
+                        "cannot make a file for the page: {error}; name one with -o"
+                    ))
+                })?;
+                write_file(&path, &page)?;
+                open(&path)?;
             }
+            None => output::text(full::combined_without_charts(&self.findings()?).to_text())?,
+        }
+        Ok(Exit::Done)
+    }
+
+    fn write(&self, path: &Path) -> Result<(), Failure> {
+        let name = path.to_string_lossy().to_lowercase();
+        let refuse = |rule| {
+            Err(Failure::bad_input(format!(
+                "{} must end in {rule}",
+                path.display()
+            )))
         };
-        write_file(path, &render(&self.findings()?)?).map(|()| Exit::Done)
+        let Some((ending, render)) = FORMATS.iter().find(|(ending, _)| name.ends_with(ending))
+        else {
+            return refuse(".md, .trace.json, .html, .txt or .csv, which gives its format");
+        };
+        if self.open && !ending.starts_with(".htm") {
+            return refuse(".html, since --open shows a page");
+        }
+        write_file(path, &render(&self.findings()?)?)?;
+        if self.open { open(path) } else { Ok(()) }
     }
 
     fn findings(&self) -> Result<Vec<Report>, Failure> {
@@ -67,7 +139,7 @@ impl Args {
         if let Some(comparison) = self.comparison(&loaded) {
             return Ok(vec![Report::Comparison(Box::new(comparison))]);
         }
-        let workloads = grouping::by_workload(loaded.concat())
+        let workloads = grouping::by_workload(loaded.into_iter().flatten().collect())
             .into_iter()
             .map(|launches| {
                 let mut cells = grouping::by_conditions(launches);

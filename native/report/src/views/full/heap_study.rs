@@ -5,7 +5,7 @@ use gctest_analysis::{HeapSize, HeapStudy, Launches, metric};
 
 use super::{labels, measured, median, title, typical_runs};
 use crate::chart::runs::Scatter;
-use crate::document::{Document, Table};
+use crate::document::{Block, Document, Table};
 use crate::views::NO_VALUE;
 
 const FIGURES: [&str; 6] = [
@@ -20,12 +20,8 @@ const FIGURES: [&str; 6] = [
 pub(super) fn heap_study(study: &HeapStudy) -> Document {
     let sets: Vec<&Launches> = study.sizes.iter().map(|size| &size.launches).collect();
     let search = &study.search;
-    let answer = format!(
-        "The minimum heap is {}: the run completes with that limit, and not with {}.",
-        units::bytes(search.minimum_bytes),
-        units::bytes(search.minimum_bytes.saturating_sub(search.step_bytes))
-    );
-    let mut document = Document::new(title(sets.iter().copied()), answer);
+    let mut document = Document::new(title(sets.iter().copied()), answer(study));
+    document.note(certainty(study));
     document.warnings(study.warnings.clone());
     let conditions = sets
         .last()
@@ -34,7 +30,7 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
     document.facts(conditions.unwrap_or_default());
 
     let figures = measured(&FIGURES, &sets);
-    let header = ["heap", "limit"]
+    let header = ["heap", "limit", "completed"]
         .into_iter()
         .chain(labels(&figures))
         .chain(["LBO", "CPU LBO"]);
@@ -46,6 +42,20 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
         "Medians. LBO, the lower-bound overhead, is the time over the least time that any row spent outside pauses: \
          the collector costs at least this factor. CPU LBO is the CPU time over the least of any row.",
     );
+    let limit = study.recommended_bytes;
+    document.blocks.push(Block::Code {
+        caption: format!(
+            "To set {}, in the environment (.NET Core 3.1 reads only COMPlus_):",
+            units::bytes(limit)
+        ),
+        lines: ["DOTNET", "COMPlus"]
+            .map(|prefix| format!("export {prefix}_GCHeapHardLimit={limit:#X}"))
+            .into(),
+    });
+    document.blocks.push(Block::Code {
+        caption: "Or in runtimeconfig.json:".into(),
+        lines: vec![format!(r#"{{ "runtimeOptions": {{ "configProperties": {{ "System.GC.HeapHardLimit": {limit} }} }} }}"#)],
+    });
     let members = sets
         .iter()
         .map(|launches| (Some(launches.label.clone()), launches.metrics.clone()))
@@ -75,10 +85,88 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
     document
 }
 
+fn answer(study: &HeapStudy) -> String {
+    let HeapStudy {
+        search,
+        at_minimum,
+        recommended_bytes,
+        ..
+    } = study;
+    let minimum = units::bytes(search.minimum_bytes);
+    let finding = match at_minimum.failed {
+        0 => format!("The minimum heap is {minimum}"),
+        failed => format!(
+            "The minimum heap is above {minimum}, where {} then failed",
+            counted(failed as usize, "launch")
+        ),
+    };
+    format!(
+        "{finding}. Set a limit of {}, to leave room.",
+        units::bytes(*recommended_bytes)
+    )
+}
+
+/// How far the two sizes can be trusted.
+fn certainty(study: &HeapStudy) -> String {
+    let HeapStudy {
+        search,
+        at_minimum,
+        recommended_bytes,
+        ..
+    } = study;
+    let [minimum, below, recommended] = [
+        search.minimum_bytes,
+        search.minimum_bytes.saturating_sub(search.step_bytes),
+        *recommended_bytes,
+    ]
+    .map(units::bytes);
+    let tried = counted(
+        at_minimum.completed.saturating_add(at_minimum.failed) as usize,
+        "further launch",
+    );
+    let risk = at_minimum.failure_rate_bound.map_or(String::new(), |bound| {
+        format!(", so up to {:.0}% of launches may still fail there (95% confidence); more --launches narrow that", (bound * 100.0).ceil())
+    });
+    let at = |limit| {
+        study
+            .sizes
+            .iter()
+            .find(|size| size.limit_bytes == limit)
+            .map(|size| &size.launches)
+    };
+    let room = match at(Some(*recommended_bytes)) {
+        Some(launches) => {
+            let (speed, _) = metric::speed(&launches.metrics);
+            let unlimited = at(None).map_or(String::new(), |unlimited| {
+                format!(" against {} with no limit", median(unlimited, speed))
+            });
+            let all = counted(launches.all().count(), "launch");
+            format!(
+                "At {recommended}, {} of {all} completed, with {} {}{unlimited}.",
+                launches.counted.len(),
+                metric::label(speed),
+                median(launches, speed)
+            )
+        }
+        None => format!(
+            "{recommended} is half as much again as the least limit above every failure, and was not itself measured."
+        ),
+    };
+    format!(
+        "The run failed at {below}. At {minimum}, {} of {tried} completed{risk}. {room}",
+        at_minimum.completed
+    )
+}
+
 fn row(size: &HeapSize, figures: &[&str]) -> Vec<String> {
     let mut row = vec![
         size.launches.label.clone(),
         size.limit_bytes.map_or(NO_VALUE.into(), units::bytes),
+        format!(
+            "{} of {}",
+            size.launches.counted.len(),
+            size.launches.all().count()
+        ),
     ];
     row.extend(figures.iter().map(|name| median(&size.launches, name)));
     row.extend(

@@ -1,17 +1,19 @@
 //! Whole reports, with their charts.
 
 mod comparison;
+mod context;
 mod heap_study;
+mod launches;
 mod paste;
 mod ranking;
 mod report;
 
 use gctest_analysis::units;
 use gctest_analysis::{Change, Launches, metric};
-use gctest_record::Record;
 
 pub use comparison::comparison;
-pub use report::{Report, combined};
+pub(crate) use launches::ALL_FIGURES;
+pub use report::{Report, combined, combined_without_charts};
 
 #[deprecated = "renamed to `Report`"]
 pub type Findings = Report;
@@ -21,32 +23,10 @@ use crate::chart::runs::{self, Scatter};
 use crate::document::{Block, Document};
 use crate::figures;
 
-/// Launches of one configuration; a single launch gets all its detail.
-fn launches(launches: &Launches) -> Document {
-    if let [only] = launches.all().collect::<Vec<_>>()[..] {
-        return record(&only.record);
-    }
-    let mut document = super::launches::opening(launches);
-    document.title = title([launches]);
-    let typical = launches
-        .typical()
-        .map(|record| ("the median launch", record));
-    document.charts(typical.as_slice(), &[each_launch("a launch", launches)]);
-    super::launches::evidence(&mut document, launches);
-    document
-}
-
-fn record(record: &Record) -> Document {
-    let mut document = super::record::opening(record);
-    document.charts(&[("this launch", record)], &[]);
-    super::record::evidence(&mut document, record, usize::MAX);
-    document
-}
-
 impl Document {
     fn charts(&mut self, runs: &[runs::NamedRecord], scatters: &[Scatter]) {
         self.blocks.push(Block::Charts(
-            [runs::charts(runs), runs::trade_offs(scatters)].concat(),
+            [runs::trade_offs(scatters), runs::side_by_side(runs)].concat(),
         ));
     }
 }

@@ -3,6 +3,7 @@
 use gctest_analysis::{Comparison, HeapStudy, Launches, Ranking};
 use serde::Serialize;
 
+use super::context::{add_context, glossary};
 use crate::document::{Block, Document};
 
 #[derive(Debug, Serialize)]
@@ -16,12 +17,18 @@ pub enum Report {
 
 impl Report {
     pub fn document(&self) -> Document {
-        match self {
-            Self::Launches(launches) => super::launches(launches),
+        combined(std::slice::from_ref(self))
+    }
+
+    fn view(&self, with_charts: bool) -> Document {
+        let mut document = match self {
+            Self::Launches(launches) => super::launches::launches(launches, with_charts),
             Self::Comparison(comparison) => super::comparison(comparison),
             Self::Ranking(ranking) => super::ranking::ranking(ranking),
             Self::HeapStudy(study) => super::heap_study::heap_study(study),
-        }
+        };
+        add_context(&mut document, &self.launches());
+        document
     }
 
     pub fn launches(&self) -> Vec<&Launches> {
@@ -36,16 +43,38 @@ impl Report {
 
 /// The reports of several workloads, as one document.
 pub fn combined(reports: &[Report]) -> Document {
-    if let [only] = reports {
-        return only.document();
+    let sets: Vec<_> = reports.iter().flat_map(Report::launches).collect();
+    Document {
+        glossary: glossary(&sets),
+        ..sections(reports, true)
     }
+}
+
+/// As [`combined`], but quicker for a long record, to render as text or Markdown.
+pub fn combined_without_charts(reports: &[Report]) -> Document {
+    sections(reports, false)
+}
+
+fn sections(reports: &[Report], with_charts: bool) -> Document {
+    if let [only] = reports {
+        return only.view(with_charts);
+    }
+    let failing = reports
+        .iter()
+        .filter(|report| !report.launches().iter().all(|set| set.all_completed()));
+    let outcome = match failing.count() {
+        0 => "Every launch completed.".into(),
+        count => format!("In {count} of them, a launch did not complete."),
+    };
     let answer = format!(
-        "These records hold {} different workloads, so each is reported apart.",
+        "These records hold {} different workloads, each reported apart. {outcome}",
         reports.len()
     );
     let mut document = Document::new("gctest".into(), answer);
-    document
-        .blocks
-        .extend(reports.iter().map(|each| Block::Section(each.document())));
+    document.blocks.extend(
+        reports
+            .iter()
+            .map(|each| Block::Section(each.view(with_charts))),
+    );
     document
 }

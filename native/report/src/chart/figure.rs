@@ -1,0 +1,62 @@
+//! A chart as a page shows it.
+
+use gctest_record::Collection;
+
+use super::Chart;
+
+/// The number of `.series-N` rules in the style sheet.
+pub(crate) const COLOURS: usize = 6;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Figure {
+    pub chart: Chart,
+    /// How to read it.
+    pub reading: &'static str,
+    /// The style sheet's class for each series that has a colour of its own, by the series' name.
+    pub colours: Vec<(String, &'static str)>,
+    /// Its lines are the tops of areas, the highest first.
+    pub stacked: bool,
+}
+
+impl Figure {
+    /// Moves each axis's unit from its label to its ticks, where it cannot be missed.
+    pub fn new(mut chart: Chart, reading: &'static str) -> Self {
+        for axis in [&mut chart.x, &mut chart.y] {
+            if let Some((name, unit)) = axis
+                .label
+                .strip_suffix(')')
+                .and_then(|rest| rest.rsplit_once(" ("))
+            {
+                axis.ticks
+                    .iter_mut()
+                    .for_each(|tick| tick.label += &format!(" {unit}"));
+                axis.label = name.into();
+            }
+        }
+        Self {
+            chart,
+            reading,
+            colours: Vec::new(),
+            stacked: false,
+        }
+    }
+
+    pub fn colour(&self, series: usize) -> String {
+        let name = &self.chart.series[series].name;
+        let own = self.colours.iter().find(|(known, _)| known == name);
+        own.map_or_else(
+            || format!("series-{}", series % COLOURS),
+            |(_, colour)| (*colour).into(),
+        )
+    }
+}
+
+/// The same in every chart.
+pub(crate) fn colour_of(collection: &Collection) -> &'static str {
+    match collection.generation {
+        0 => "gen0",
+        1 => "gen1",
+        _ if collection.background => "gen2-background",
+        _ => "gen2",
+    }
+}

@@ -1,0 +1,392 @@
+//! One launch on a shared time axis: its pauses, heap, allocation rate and missed frames.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use gctest_analysis::allocation;
+use gctest_analysis::units::{self, Unit};
+use gctest_record::{Collection, Pause, Record};
+use serde_json::{Value, json};
+
+use super::axis::Scale;
+use super::figure::{Figure, colour_of};
+use super::plot::{Data, keep_highest, plot};
+use super::{Limits, Shape};
+use crate::document::Table;
+use crate::figures;
+
+/// A pause takes under 45 bytes of the page, which keeps it under 5 MB.
+const MOST_PAUSES: usize = 100_000;
+/// Of those, how many are kept for their place in time and not for their length.
+const SPREAD_PAUSES: usize = 10_000;
+/// In a series of any other lane.
+const MOST_POINTS: usize = 4_000;
+const RATE_STEPS: usize = 200;
+/// For the picture that needs no script.
+const LIMITS: Limits = Limits {
+    marks: 2_500,
+    ticks: 4,
+};
+const LONGEST_LISTED: usize = 10;
+const BARS: Shape = Shape::Bars { width: 0.0 };
+
+/// Names and colours: those of [`Collection::generations`], then the whole for a record without them.
+pub(crate) const HEAPS: [(&str, &str); 6] = [
+    ("gen0", "gen0"),
+    ("gen1", "gen1"),
+    ("gen2", "gen2"),
+    ("large objects", "large"),
+    ("pinned objects", "pinned"),
+    ("all generations", "neutral"),
+];
+/// From the top down. The young generations change most, so they lie on the others.
+const STACK: [usize; 6] = [5, 0, 1, 4, 3, 2];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Timeline {
+    /// The first holds the pauses.
+    pub lanes: Vec<Figure>,
+    pub reading: String,
+    /// `timeline.js` knows its columns by their headings.
+    pub longest: Table,
+    /// JSON for `timeline.js`.
+    pub data: String,
+}
+
+/// Why a collection happened, and the finding that it belongs to if there is one.
+pub(crate) type Explain<'a> = &'a dyn Fn(&Collection) -> (String, &'a str);
+
+struct Lane {
+    title: &'static str,
+    unit: Unit,
+    series: Vec<(Data, &'static str)>,
+}
+
+impl Timeline {
+    /// `None` for a record without pauses.
+    pub fn new(record: &Record, explain: Explain) -> Option<Self> {
+        let collections = record.collections()?.iter();
+        let mut pauses: Vec<_> = collections
+            .flat_map(|collection| {
+                collection
+                    .pauses
+                    .iter()
+                    .map(move |pause| (pause, collection))
+            })
+            .collect();
+        let end_ns = pauses
+            .iter()
+            .map(|(pause, _)| pause.end_ns())
+            .max()?
+            .max(record.wall_ns.unwrap_or(1))
+            .max(1);
+        pauses.sort_by_key(|(pause, _)| pause.start_ns);
+        let mut reading = String::from(
+            "Each bar is one stop of all managed threads. Where bars crowd, the longest is drawn.",
+        );
+        if pauses.len() > MOST_PAUSES {
+            let all = units::count(pauses.len() as u64);
+            let shortest = thin(&mut pauses);
+            reading += &format!(
+                " Of {all} pauses, this page holds every one longer than {}, and the longest of each stretch of the others.",
+                units::nanos(shortest)
+            );
+        }
+
+        let (mut lanes, mut lane_data) = (Vec::new(), Vec::new());
+        for mut lane in [
+            pause_lane(&pauses),
+            heap_lane(record),
+            rate_lane(record),
+            frame_lane(record),
+        ] {
+            lane.series.retain(|(series, _)| !series.points.is_empty());
+            // The script makes the first lane from the list of pauses.
+            let data = lane.data(end_ns, !lanes.is_empty());
+            if let Some(figure) = lane.figure(end_ns) {
+                lanes.push(figure);
+                lane_data.push(data);
+            }
+        }
+        let mut data = pause_data(&pauses, explain);
+        (data["end_ns"], data["lanes"]) = (end_ns.into(), lane_data.into());
+        Some(Self {
+            lanes,
+            reading,
+            longest: longest(pauses, explain),
+            data: data.to_string(),
+        })
+    }
+}
+
+/// Keeps [`MOST_PAUSES`], and gives the length above which none was dropped.
+fn thin(pauses: &mut Vec<(&Pause, &Collection)>) -> u64 {
+    let mut lengths: Vec<_> = pauses
+        .iter()
+        .map(|(pause, _)| Reverse(pause.duration_ns))
+        .collect();
+    let Reverse(bound) = *lengths.select_nth_unstable(MOST_PAUSES - SPREAD_PAUSES).1;
+    let stretches = pauses.chunks(pauses.len().div_ceil(SPREAD_PAUSES));
+    let kept = stretches.flat_map(|stretch| {
+        let longest = (0..stretch.len()).max_by_key(|&at| stretch[at].0.duration_ns);
+        let kept = stretch
+            .iter()
+            .enumerate()
+            .filter(move |&(at, (pause, _))| pause.duration_ns > bound || Some(at) == longest);
+        kept.map(|(_, pair)| *pair)
+    });
+    *pauses = kept.collect();
+    bound
+}
+
+fn pause_lane(pauses: &[(&Pause, &Collection)]) -> Lane {
+    let mut series: Vec<(Data, &str)> = Vec::new();
+    for (pause, collection) in pauses {
+        let colour = colour_of(collection);
+        let at = series
+            .iter()
+            .position(|(_, known)| *known == colour)
+            .unwrap_or_else(|| {
+                series.push((Data::new(figures::kind(collection), BARS, []), colour));
+                series.len() - 1
+            });
+        series[at]
+            .0
+            .points
+            .push((pause.start_ns as f64, pause.duration_ns as f64));
+    }
+    series.sort_by_key(|(_, colour)| *colour);
+    Lane {
+        title: "Pauses",
+        unit: Unit::Ns,
+        series,
+    }
+}
+
+/// The size of each of [`HEAPS`] before and after each collection, in time order.
+pub(crate) fn heap_sizes(record: &Record) -> Vec<(u64, [Option<u64>; 6])> {
+    let mut sizes = Vec::new();
+    for collection in record.collections().unwrap_or_default() {
+        let Some(start_ns) = collection.began_ns() else {
+            continue;
+        };
+        let generation = |at: usize| collection.generations.get(at).filter(|_| at < 5);
+        // Young collections run inside a background one, so its start says nothing new.
+        if !collection.background {
+            sizes.push((
+                start_ns,
+                std::array::from_fn(|at| generation(at)?.before_bytes),
+            ));
+        }
+        let mut after: [_; 6] = std::array::from_fn(|at| Some(generation(at)?.after_bytes));
+        after[5] = collection
+            .heap_after_bytes
+            .filter(|_| collection.generations.is_empty());
+        sizes.push((
+            start_ns.saturating_add(collection.total_ns.unwrap_or(collection.pause_ns())),
+            after,
+        ));
+    }
+    sizes.retain(|(_, sizes)| sizes.iter().any(Option::is_some));
+    if sizes.is_empty() {
+        let samples = record.heap_samples.iter();
+        sizes.extend(samples.map(|sample| {
+            (
+                sample.at_ns,
+                [None, None, None, None, None, Some(sample.in_use_bytes)],
+            )
+        }));
+    }
+    sizes.sort_by_key(|(at_ns, _)| *at_ns);
+    sizes
+}
+
+fn heap_lane(record: &Record) -> Lane {
+    let sizes = heap_sizes(record);
+    let series = (0..STACK.len()).filter_map(|layer| {
+        let (name, colour) = HEAPS[STACK[layer]];
+        let top = |each: &[Option<u64>; 6]| {
+            STACK[layer..]
+                .iter()
+                .filter_map(|&at| each[at])
+                .map(|size| size as f64)
+                .sum()
+        };
+        let used = sizes.iter().any(|(_, each)| each[STACK[layer]] > Some(0));
+        used.then(|| {
+            (
+                Data::new(
+                    name,
+                    Shape::Line,
+                    sizes.iter().map(|(at_ns, each)| (*at_ns as f64, top(each))),
+                ),
+                colour,
+            )
+        })
+    });
+    Lane {
+        title: "Heap size",
+        unit: Unit::Bytes,
+        series: series.collect(),
+    }
+}
+
+fn rate_lane(record: &Record) -> Lane {
+    let title = "Allocation rate";
+    let steps = allocation::rates(record, RATE_STEPS).into_iter();
+    let points =
+        steps.flat_map(|(span, rate)| [(span.start as f64, rate), (span.end as f64, rate)]);
+    Lane {
+        title,
+        unit: Unit::BytesPerSecond,
+        series: vec![(Data::new(title, Shape::Line, points), "neutral")],
+    }
+}
+
+fn frame_lane(record: &Record) -> Lane {
+    let title = "Missed frames: from when each was due until it ended";
+    let mut missed: Vec<_> = record
+        .frames
+        .iter()
+        .flat_map(|frames| &frames.missed)
+        .collect();
+    missed.sort_by_key(|frame| frame.due_ns);
+    let points = missed
+        .iter()
+        .map(|frame| (frame.due_ns as f64, frame.latency_ns as f64));
+    Lane {
+        title,
+        unit: Unit::Ns,
+        series: vec![(Data::new(title, BARS, points), "missed")],
+    }
+}
+
+impl Lane {
+    fn is_stacked(&self) -> bool {
+        self.series
+            .iter()
+            .any(|(series, _)| series.shape == Shape::Line)
+    }
+
+    fn data(&self, end_ns: u64, with_points: bool) -> Value {
+        let scale = if self.unit == Unit::Ns { 1e3 } else { 1024.0 };
+        let series = self.series.iter().filter(|_| with_points).map(|(series, colour)| {
+            let mut points = series.points.clone();
+            if points.len() > MOST_POINTS {
+                keep_highest(&mut points, |at| ((at / end_ns as f64).min(1.0) * MOST_POINTS as f64) as usize);
+            }
+            let heights: Vec<_> = points.iter().map(|point| (point.1 / scale).round() as u64).collect();
+            json!({"colour": colour, "x": steps(points.iter().map(|point| point.0 as u64 / 1000)), "y": heights})
+        });
+        json!({"unit": self.unit, "scale": scale, "filled": self.is_stacked(), "series": series.collect::<Vec<_>>()})
+    }
+
+    fn figure(self, end_ns: u64) -> Option<Figure> {
+        let stacked = self.is_stacked();
+        let colours = self
+            .series
+            .iter()
+            .map(|(series, colour)| (series.name.clone(), *colour))
+            .collect();
+        let x = Scale::between("time into the run", Unit::Ns, 0.0, end_ns as f64, 5);
+        let data = self.series.into_iter().map(|(series, _)| series).collect();
+        let chart = plot(self.title, x, ("height", self.unit), data, LIMITS)?;
+        Some(Figure {
+            colours,
+            stacked,
+            ..Figure::new(chart, "")
+        })
+    }
+}
+
+/// Each value less the one before it, which takes fewer digits.
+fn steps(values: impl Iterator<Item = u64>) -> Vec<i64> {
+    let step = |before: &mut u64, value: u64| {
+        Some(value.wrapping_sub(std::mem::replace(before, value)) as i64)
+    };
+    values.scan(0, step).collect()
+}
+
+/// A column for each fact. Words are stored once, in `kinds`.
+fn pause_data(pauses: &[(&Pause, &Collection)], explain: Explain) -> Value {
+    let (mut kinds, mut positions) = (Vec::new(), HashMap::new());
+    let kind = |&(_, collection): &(&Pause, &Collection)| {
+        let words = (figures::kind(collection), explain(collection));
+        *positions.entry(words).or_insert_with_key(|(name, (reason, cause))| {
+            kinds.push(json!({"name": name, "colour": colour_of(collection), "reason": reason, "cause": cause}));
+            kinds.len() - 1
+        })
+    };
+    let kind: Vec<_> = pauses.iter().map(kind).collect();
+    let of_pause = |figure: fn(&Pause) -> u64| pauses.iter().map(move |(pause, _)| figure(pause));
+    let kib = |figure: fn(&Collection) -> Option<u64>| -> Vec<_> {
+        pauses
+            .iter()
+            .map(|(_, collection)| Some(figure(collection)?.saturating_add(512) / 1024))
+            .collect()
+    };
+    json!({"kinds": kinds, "pauses": {
+        "index": steps(pauses.iter().map(|(_, collection)| collection.index)),
+        "start": steps(of_pause(|pause| pause.start_ns / 1000)),
+        "length": Vec::from_iter(of_pause(|pause| pause.duration_ns)),
+        "suspend": Vec::from_iter(of_pause(|pause| pause.suspend_ns)),
+        "promoted": kib(|collection| collection.promoted_bytes),
+        "heap": kib(|collection| collection.heap_after_bytes),
+        "kind": kind,
+    }})
+}
+
+fn longest(mut pauses: Vec<(&Pause, &Collection)>, explain: Explain) -> Table {
+    let any =
+        |has: &dyn Fn(&Collection) -> bool| pauses.iter().any(|(_, collection)| has(collection));
+    let columns = [
+        ("collection", true),
+        ("kind", true),
+        ("reason", true),
+        (
+            "cause",
+            any(&|collection| !explain(collection).1.is_empty()),
+        ),
+        ("at", true),
+        ("pause", true),
+        (
+            "promoted",
+            any(&|collection| collection.promoted_bytes.is_some()),
+        ),
+        (
+            "heap after",
+            any(&|collection| collection.heap_after_bytes.is_some()),
+        ),
+    ];
+    pauses.sort_by_key(|(pause, _)| Reverse(pause.duration_ns));
+    let rows = pauses
+        .iter()
+        .take(LONGEST_LISTED)
+        .map(|(pause, collection)| {
+            let (reason, cause) = explain(collection);
+            let size = |bytes: Option<u64>| bytes.map_or("-".into(), units::bytes);
+            let cells = [
+                collection.index.to_string(),
+                figures::kind(collection),
+                reason,
+                if cause.is_empty() { "-" } else { cause }.into(),
+                figures::moment(pause.start_ns),
+                units::nanos(pause.duration_ns),
+                size(collection.promoted_bytes),
+                size(collection.heap_after_bytes),
+            ];
+            let shown = cells
+                .into_iter()
+                .zip(columns)
+                .filter(|(_, (_, shown))| *shown);
+            shown.map(|(cell, _)| cell).collect::<Vec<_>>()
+        });
+    let header = columns
+        .iter()
+        .filter(|(_, shown)| *shown)
+        .map(|(name, _)| name);
+    Table {
+        word_columns: 3 + usize::from(columns[3].1),
+        ..Table::new(header, rows)
+    }
+}

@@ -1,0 +1,167 @@
+//! A document as short GitHub Markdown: the answer and its first table, with the rest folded away.
+
+use crate::document::{Block, Document, Table, Tone};
+use crate::text::printable;
+
+/// The most items of a list, and rows or columns of a table. A comment on GitHub has a limited length.
+const MOST: usize = 25;
+
+impl Document {
+    pub fn to_markdown(&self) -> String {
+        let mut parts = vec![
+            format!("### {}", escaped(&self.answer)),
+            escaped(&self.title),
+        ];
+        let end_of_lead = self
+            .blocks
+            .iter()
+            .enumerate()
+            .find_map(|(at, block)| match block {
+                Block::Heading(text) if text == crate::full::ALL_FIGURES => Some(at),
+                Block::Table(_) => Some(at + 1),
+                _ => None,
+            });
+        let (lead, rest) = self
+            .blocks
+            .split_at(end_of_lead.unwrap_or(self.blocks.len()));
+        parts.extend(lead.iter().filter_map(block));
+        let rest: Vec<_> = rest
+            .iter()
+            .chain(&self.appendix)
+            .filter_map(block)
+            .collect();
+        if !rest.is_empty() {
+            parts.push(format!(
+                "<details><summary>Details</summary>\n\n{}\n\n</details>",
+                rest.join("\n\n")
+            ));
+        }
+        parts.join("\n\n") + "\n"
+    }
+}
+
+fn block(content: &Block) -> Option<String> {
+    let list = |items: Vec<String>| {
+        let lines = items.iter().take(MOST).map(|item| format!("- {item}"));
+        lines.collect::<Vec<_>>().join("\n") + &omitted(items.len(), "lines")
+    };
+    Some(match content {
+        Block::Heading(text) => format!("#### {}", escaped(text)),
+        Block::Warnings(warnings) => list(
+            warnings
+                .iter()
+                .map(|text| format!("**Warning:** {}", escaped(text)))
+                .collect(),
+        ),
+        Block::Facts(facts) => list(
+            facts
+                .iter()
+                .map(|(label, value)| format!("{}: {}", escaped(label), escaped(value)))
+                .collect(),
+        ),
+        Block::Tiles(tiles) => table(&Table {
+            word_columns: 0,
+            ..Table::new(
+                tiles.iter().map(|tile| tile.0),
+                [tiles.iter().map(|tile| tile.1.clone()).collect()],
+            )
+        }),
+        Block::Finding {
+            title,
+            evidence,
+            advice,
+        } => {
+            format!(
+                "**{}** {}\n*What to do:* {}",
+                escaped(title),
+                escaped(evidence),
+                escaped(advice)
+            )
+        }
+        Block::Table(content) => table(content),
+        Block::Note(note) => escaped(note),
+        Block::Code { caption, lines } => {
+            let code = lines
+                .iter()
+                .flat_map(|line| line.lines())
+                .map(printable)
+                .collect::<Vec<_>>()
+                .join("\n");
+            // Only a fence at least as long could close it.
+            let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+            let fence = "`".repeat(longest.max(2) + 1);
+            format!("{}\n\n{fence}\n{code}\n{fence}", escaped(caption))
+        }
+        Block::Section(section) => section.to_markdown().trim_end().into(),
+        Block::Charts(_) | Block::Timeline(_) => return None,
+    })
+}
+
+fn table(table: &Table) -> String {
+    let line = |cells: &mut dyn Iterator<Item = String>| {
+        format!("| {} |", cells.take(MOST).collect::<Vec<_>>().join(" | "))
+    };
+    let rule = |column| {
+        if column < table.word_columns {
+            ":--"
+        } else {
+            "--:"
+        }
+        .to_owned()
+    };
+    let mut lines = vec![
+        line(&mut table.header.iter().map(|name| escaped(name))),
+        line(&mut (0..table.header.len()).map(rule)),
+    ];
+    // Where rows must go, bad news stays.
+    let mut rows: Vec<_> = table.rows.iter().collect();
+    if rows.len() > MOST {
+        rows.sort_by_key(|row| row.iter().all(|cell| cell.tone != Tone::Bad));
+    }
+    lines.extend(rows.iter().take(MOST).map(|row| {
+        line(&mut row.iter().map(|cell| match cell.tone {
+            Tone::Bad => format!("**{}**", escaped(&cell.text)),
+            _ => escaped(&cell.text),
+        }))
+    }));
+    lines.join("\n") + &omitted(rows.len(), "rows") + &omitted(table.header.len(), "columns")
+}
+
+fn omitted(count: usize, what: &str) -> String {
+    match count.saturating_sub(MOST) {
+        0 => String::new(),
+        more => format!("\n\nThe HTML report has {more} more {what}."),
+    }
+}
+
+/// `text` as it is, with no markup, link, mention or reference to an issue.
+fn escaped(text: &str) -> String {
+    let letters: Vec<char> = printable(text).trim().chars().collect();
+    let mut out = String::new();
+    for (at, &letter) in letters.iter().enumerate() {
+        let (before, after) = (&letters[..at], letters.get(at + 1).copied().unwrap_or(' '));
+        let marks_up = match letter {
+            '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '$' | '#' => true,
+            '_' => !(before.last().is_some_and(|c| c.is_alphanumeric()) && after.is_alphanumeric()),
+            // The start of a list or of a rule.
+            '-' | '+' => at == 0 && matches!(after, ' ' | '-') && letters.len() > 1,
+            '.' | ')' if after == ' ' => at > 0 && before.iter().all(char::is_ascii_digit),
+            // A bare address.
+            '.' => before.ends_with(&['w'; 3]),
+            ':' => after == '/',
+            _ => false,
+        };
+        match letter {
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '&' => out += "&amp;",
+            _ if marks_up => out.extend(['\\', letter]),
+            _ => out.push(letter),
+        }
+        // GitHub finds these after it has undone escapes, so an invisible joiner must split them.
+        if matches!(letter, '@' | '#') {
+            out += "&#8288;";
+        }
+    }
+    out
+}

@@ -1,0 +1,299 @@
+// Makes each timeline zoom, name its pauses and list them. The page is whole without this.
+
+const TIMES = [[1, "ns"], [1e3, "µs"], [1e6, "ms"], [1e9, "s"]];
+const SIZES = ["B", "KiB", "MiB", "GiB", "TiB"].map((symbol, power) => [1024 ** power, symbol]);
+const SCALES = { ns: TIMES, bytes: SIZES, bytes_per_second: SIZES.map(([size, symbol]) => [size, symbol + "/s"]) };
+const ROWS_AT_FIRST = 10, MORE_ROWS = 100;
+const NARROWEST_VIEW_NS = 1e4;
+
+const scaleOf = (unit, value) => SCALES[unit].findLast(([size]) => value >= size * 0.9995) ?? SCALES[unit][0];
+
+// To three figures, as the rest of the page has them.
+function format(unit, value) {
+  if (value === null) return "-";
+  const [size, symbol] = scaleOf(unit, value), number = value / size;
+  return `${number.toFixed(size === 1 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2)} ${symbol}`;
+}
+
+const moment = ns => `${(ns / 1e9).toFixed(3)} s`;
+
+// Round values from `low` up. With `cover`, the last is at or above `high`.
+function ticks(unit, low, high, most, cover) {
+  const [size, symbol] = scaleOf(unit, high), least = (high - low) / size / most;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].map(multiple => multiple * power).find(each => each >= least);
+  const decimals = Math.max(0, -Math.floor(Math.log10(step) + 1e-9)), found = [];
+  const last = (cover ? Math.ceil : Math.floor)(high / size / step);
+  for (let n = Math.ceil(low / size / step); n <= last; n++) {
+    found.push({ value: n * step * size, label: `${(n * step).toFixed(decimals)} ${symbol}` });
+  }
+  return found;
+}
+
+// The first position in sorted `values` that holds `value` or more.
+function search(values, value) {
+  let low = 0, high = values.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (values[middle] < value) low = middle + 1; else high = middle;
+  }
+  return low;
+}
+
+function add(parent, tag, attributes = {}, text = "") {
+  const element = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.textContent = text;
+  return parent.appendChild(element);
+}
+
+// The data holds times as steps in microseconds.
+function times(steps) {
+  let sum = 0;
+  return steps.map(step => (sum += step) * 1e3);
+}
+
+class Timeline {
+  constructor(root) {
+    const data = JSON.parse(root.dataset.timeline);
+    const bytes = column => column.map(kib => kib === null ? null : kib * 1024);
+    this.root = root;
+    this.end = data.end_ns;
+    this.kinds = data.kinds;
+    this.pauses = { ...data.pauses, start: times(data.pauses.start), promoted: bytes(data.pauses.promoted), heap: bytes(data.pauses.heap) };
+    let index = 0;
+    this.pauses.index = data.pauses.index.map(step => index += step);
+    this.lanes = data.lanes.map((lane, number) => ({
+      ...lane,
+      svg: root.querySelectorAll(".plot > svg")[number],
+      series: number === 0 ? this.pauseSeries() : lane.series.map(each => ({ ...each, x: times(each.x), y: each.y.map(y => y * lane.scale) })),
+    }));
+    this.stage = root.querySelector(".lanes");
+    this.stage.tabIndex = 0;
+    this.tip = add(this.stage, "div", { class: "tip", role: "status" });
+    this.band = add(this.stage, "div", { class: "band", hidden: "" });
+    this.chosen = null;
+    root.querySelector(".controls").hidden = false;
+    this.listen();
+    this.makeTable();
+    this.show(0, this.end);
+    new ResizeObserver(() => this.draw()).observe(this.stage);
+  }
+
+  pauseSeries() {
+    const byColour = new Map(), { start, length, kind } = this.pauses;
+    start.forEach((at, pause) => {
+      const { colour } = this.kinds[kind[pause]];
+      if (!byColour.has(colour)) byColour.set(colour, { colour, x: [], y: [] });
+      byColour.get(colour).x.push(at);
+      byColour.get(colour).y.push(length[pause]);
+    });
+    // Young collections are the shortest, so they are drawn last.
+    return [...byColour.values()].sort((a, b) => b.colour.localeCompare(a.colour));
+  }
+
+  show(from, to) {
+    const span = Math.min(Math.max(to - from, NARROWEST_VIEW_NS), this.end);
+    this.from = Math.min(Math.max((from + to - span) / 2, 0), this.end - span);
+    this.to = this.from + span;
+    this.root.querySelector(".range").textContent = span === this.end ? "the whole run" : `${moment(this.from)} to ${moment(this.to)}`;
+    this.draw();
+  }
+
+  zoom(factor) {
+    const visible = this.chosen !== null && Math.abs(this.across(this.pauses.start[this.chosen]) - 50) <= 50;
+    const middle = visible ? this.pauses.start[this.chosen] : (this.from + this.to) / 2, half = (this.to - this.from) * factor / 2;
+    this.show(middle - half, middle + half);
+  }
+
+  across(ns) { return (ns - this.from) / (this.to - this.from) * 100; }
+
+  // The points in view. Where several share a pixel the highest stays, so no long pause is lost.
+  inView({ x, y }, beyond, width) {
+    const kept = [], last = Math.min(search(x, this.to + 1) + beyond, x.length);
+    const first = Math.max(search(x, this.from) - beyond, 0), crowded = last - first > width;
+    for (let i = first; i < last; i++) {
+      const at = this.across(x[i]), column = Math.floor(at * width / 100), before = kept.at(-1);
+      if (!crowded || before?.column !== column) kept.push({ at, column, y: y[i] });
+      else if (y[i] > before.y) Object.assign(before, { at, y: y[i] });
+    }
+    return kept;
+  }
+
+  draw() {
+    const width = this.lanes[0].svg.getBoundingClientRect().width;
+    const xTicks = ticks("ns", this.from, this.to, Math.max(3, width / 100));
+    for (const lane of this.lanes) {
+      const series = lane.series.map(each => this.inView(each, lane.filled ? 1 : 0, width));
+      const highest = series.flat().reduce((most, point) => Math.max(most, point.y), 0);
+      const yTicks = ticks(lane.unit, 0, highest || lane.top || 1, 3, true), down = y => 100 - y / lane.top * 100;
+      lane.top = yTicks.at(-1).value;
+      lane.svg.replaceChildren();
+      for (const { value, label } of yTicks) {
+        add(lane.svg, "line", { class: "grid", x1: 0, x2: "100%", y1: down(value) + "%", y2: down(value) + "%" });
+        add(lane.svg, "text", { class: "y-tick", x: -6, y: down(value) + "%" }, label);
+      }
+      for (const { value, label } of xTicks) add(lane.svg, "text", { x: this.across(value) + "%", y: "100%", dy: 17 }, label);
+      const area = add(lane.svg, "svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", class: lane.filled ? "clipped" : "" });
+      series.forEach((points, number) => {
+        if (!points.length) return;
+        const d = lane.filled
+          ? `M${points[0].at} 100${points.map(({ at, y }) => `L${at} ${down(y)}`).join("")}V100Z`
+          : points.map(({ at, y }) => `M${at} 100V${down(y)}`).join("");
+        add(area, "path", { d, class: `mark ${lane.filled ? "area" : "bars"} ${lane.series[number].colour}` });
+      });
+      lane.cursor = add(lane.svg, "line", { class: "cursor", y1: 0, y2: "100%" });
+    }
+    this.choose(this.chosen);
+  }
+
+  // Marks a pause on every lane, and gives its facts.
+  choose(pause) {
+    this.chosen = pause;
+    const at = pause === null ? -1 : this.across(this.pauses.start[pause]), visible = at >= 0 && at <= 100;
+    for (const { cursor } of this.lanes) {
+      for (const end of ["x1", "x2"]) cursor.setAttribute(end, at + "%");
+      cursor.style.display = visible ? "" : "none";
+    }
+    this.tip.replaceChildren();
+    if (!visible) return;
+    const { index, start, length, suspend, kind, promoted, heap } = this.pauses, { name, reason, cause } = this.kinds[kind[pause]];
+    add(this.tip, "strong", {}, `Collection ${index[pause]}, ${name}: ${format("ns", length[pause])}`);
+    const lines = [
+      `At ${moment(start[pause])}; ${format("ns", suspend[pause])} to stop the threads`,
+      `Reason: ${reason}`,
+      promoted[pause] !== null && `${format("bytes", promoted[pause])} promoted`,
+      heap[pause] !== null && `${format("bytes", heap[pause])} of heap afterwards`,
+      cause && `Cause: ${cause}`,
+    ];
+    for (const line of lines) if (line) add(this.tip, "div", {}, line);
+    const plot = this.lanes[0].svg.getBoundingClientRect(), stage = this.stage.getBoundingClientRect();
+    const x = plot.left - stage.left + plot.width * at / 100;
+    this.tip.style.left = Math.max(0, Math.min(x - this.tip.offsetWidth / 2, stage.width - this.tip.offsetWidth)) + "px";
+    this.tip.style.top = plot.bottom - stage.top + 24 + "px";
+  }
+
+  timeAt(x) {
+    const { left, width } = this.lanes[0].svg.getBoundingClientRect();
+    return this.from + (x - left) / width * (this.to - this.from);
+  }
+
+  // The longest pause under the pointer, else the longest within `reach` pixels of it.
+  near(x, reach) {
+    const { start, length } = this.pauses;
+    for (const pixels of [2, reach]) {
+      let found = null;
+      const last = search(start, this.timeAt(x + pixels));
+      for (let pause = search(start, this.timeAt(x - pixels)); pause < last; pause++) {
+        if (found === null || length[pause] > length[found]) found = pause;
+      }
+      if (found !== null) return found;
+    }
+    return null;
+  }
+
+  listen() {
+    let pressed = null;
+    const on = (type, act) => this.stage.addEventListener(type, act);
+    const release = () => { pressed = null; this.band.hidden = true; };
+    const dragged = event => pressed !== null && Math.abs(event.clientX - pressed) > 8;
+    on("pointerdown", event => {
+      if (event.button !== 0) return;
+      pressed = event.clientX;
+      this.stage.setPointerCapture(event.pointerId);
+    });
+    on("pointermove", event => {
+      this.band.hidden = !dragged(event);
+      if (dragged(event)) {
+        this.band.style.left = Math.min(pressed, event.clientX) - this.stage.getBoundingClientRect().left + "px";
+        this.band.style.width = Math.abs(event.clientX - pressed) + "px";
+      }
+      const pause = dragged(event) ? null : this.near(event.clientX, 12);
+      if (pause !== this.chosen) this.choose(pause);
+    });
+    on("pointerup", event => {
+      if (dragged(event)) this.show(...[pressed, event.clientX].sort((a, b) => a - b).map(x => this.timeAt(x)));
+      else this.choose(this.near(event.clientX, 20));
+      release();
+    });
+    on("pointercancel", release);
+    on("pointerleave", event => event.pointerType === "mouse" && this.choose(null));
+    on("dblclick", () => this.show(0, this.end));
+    on("keydown", event => {
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key], { start } = this.pauses;
+      if (event.key === "Escape") this.choose(null);
+      if (!step) return;
+      event.preventDefault();
+      this.chosen = Math.max(0, Math.min(this.chosen === null ? search(start, this.from) : this.chosen + step, start.length - 1));
+      if (Math.abs(this.across(start[this.chosen]) - 50) > 50) {
+        const half = (this.to - this.from) / 2;
+        this.show(start[this.chosen] - half, start[this.chosen] + half);
+      } else this.choose(this.chosen);
+    });
+    const [closer, further, whole] = this.root.querySelectorAll(".controls button");
+    closer.onclick = () => this.zoom(1 / 3);
+    further.onclick = () => this.zoom(3);
+    whole.onclick = () => this.show(0, this.end);
+  }
+
+  // Shows a pause among its neighbours.
+  reveal(pause) {
+    const { start } = this.pauses, around = [Math.max(pause - 15, 0), Math.min(pause + 15, start.length - 1)];
+    const half = start.length > 30 ? Math.max(...around.map(other => Math.abs(start[other] - start[pause]))) : this.end;
+    this.chosen = pause;
+    this.show(start[pause] - half, start[pause] + half);
+    this.stage.scrollIntoView({ block: "nearest" });
+    this.stage.focus({ preventScroll: true });
+  }
+
+  // Puts every pause in the place of the longest ones that the page came with.
+  makeTable() {
+    const { index, start, length, kind, promoted, heap } = this.pauses;
+    const word = key => pause => this.kinds[kind[pause]][key];
+    const figure = (unit, column) => ({ key: pause => column[pause] ?? -1, text: pause => format(unit, column[pause]), largestFirst: true });
+    const all = {
+      "collection": { key: pause => index[pause] },
+      "kind": { key: word("name") },
+      "reason": { key: word("reason") },
+      "cause": { key: word("cause"), text: pause => word("cause")(pause) || "-", largestFirst: true },
+      "at": { key: pause => start[pause], text: pause => moment(start[pause]) },
+      "pause": figure("ns", length),
+      "promoted": figure("bytes", promoted),
+      "heap after": figure("bytes", heap),
+    };
+    const table = this.root.querySelector("table"), more = add(this.root, "button", { type: "button", class: "more" });
+    const columns = [...table.tHead.rows[0].cells].map(header => ({ header, name: header.textContent, ...all[header.textContent] }));
+    let order, shown;
+    const fill = () => {
+      table.tBodies[0].replaceChildren();
+      for (const pause of order.slice(0, shown)) {
+        const row = table.tBodies[0].insertRow();
+        for (const { header, name, key, text = key } of columns) {
+          const cell = add(row, "td", { class: header.className, "data-label": name });
+          if (name !== "collection") cell.textContent = text(pause);
+          else add(cell, "button", { type: "button", title: "Show on the timeline" }, index[pause]).onclick = () => this.reveal(pause);
+        }
+      }
+      more.hidden = shown >= order.length;
+      more.textContent = `Show more (${shown} of ${order.length.toLocaleString("en")})`;
+    };
+    const sort = ({ header, key, largestFirst }) => {
+      const now = header.getAttribute("aria-sort"), sign = (now ? now === "ascending" : largestFirst) ? -1 : 1;
+      for (const column of columns) column.header.removeAttribute("aria-sort");
+      header.setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
+      const keys = start.map((_, pause) => key(pause));
+      order = start.map((_, pause) => pause).sort((a, b) => sign * ((keys[a] > keys[b]) - (keys[a] < keys[b])));
+      shown = ROWS_AT_FIRST;
+      fill();
+    };
+    for (const column of columns) {
+      column.header.replaceChildren();
+      add(column.header, "button", { type: "button" }, column.name).onclick = () => sort(column);
+    }
+    more.onclick = () => { shown += MORE_ROWS; fill(); };
+    table.classList.add("sortable");
+    sort(columns.find(column => column.name === "pause"));
+  }
+}
+
+for (const root of document.querySelectorAll("[data-timeline]")) new Timeline(root);

@@ -1,0 +1,276 @@
+//! What a reader who was sent a report needs: what was measured, where, and how to repeat it.
+
+use std::collections::BTreeSet;
+
+use gctest_analysis::units::{self, counted};
+use gctest_analysis::{Launches, conditions, metric};
+use gctest_engine::{Choices, Request, scenarios};
+use gctest_record::{AppOrigin, EventSource, Profile, Record, SettingOrigin};
+use gctest_workload::ProfileFile;
+
+use crate::document::{Block, Document};
+use crate::figures;
+
+/// The most configurations whose commands are listed.
+const MOST_COMMANDS: usize = 24;
+const PROFILE_FILE: &str = "profile.xml";
+
+const WORDS: [(&str, &str); 8] = [
+    (
+        "pause",
+        "A time for which .NET's garbage collector stopped all of the program's threads.",
+    ),
+    (
+        "gen0, gen1, gen2",
+        "New objects are in gen0, and survivors move to gen1, then gen2. A collection is named for the oldest that it collects.",
+    ),
+    (
+        "background",
+        "A gen2 collection that does most of its work while the program runs.",
+    ),
+    ("launch", "One run, in a process of its own."),
+    (
+        "median, p99",
+        "The value that half of the values stay within, and the one that 99 in 100 do.",
+    ),
+    (
+        "MMU",
+        "Minimum mutator utilisation: the least share of any stretch of time in which the program ran.",
+    ),
+    (
+        "audit",
+        "A check of these figures against the runtime's own totals.",
+    ),
+    (
+        "units",
+        "1 s is 1,000 ms, 1 ms is 1,000 µs, and 1 µs is 1,000 ns. 1 MiB is 1,024 KiB.",
+    ),
+];
+
+pub(super) fn add_context(document: &mut Document, sets: &[&Launches]) {
+    let records: Vec<_> = sets
+        .iter()
+        .flat_map(|set| set.all())
+        .map(|launch| &launch.record)
+        .collect();
+    let Some(first) = records.first() else { return };
+    document.about = Some(match scenarios::find(&first.scenario) {
+        Ok(scenario) => format!("{}, measured by gctest.", scenario.summary),
+        Err(_) => "A program's garbage collections, measured by gctest.".into(),
+    });
+    document.appendix = vec![
+        Block::Heading("How it was measured".into()),
+        Block::Facts(facts(&records)),
+    ];
+    document.appendix.extend(commands(sets));
+}
+
+/// The fixed words, then the meaning of each metric that `sets` have.
+pub(super) fn glossary(sets: &[&Launches]) -> Vec<(String, String)> {
+    let rows = metric::TABLE
+        .iter()
+        .filter(|row| sets.iter().any(|set| set.metric(row.name).is_some()));
+    let words = WORDS
+        .into_iter()
+        .chain(rows.map(|row| (row.label, row.meaning)));
+    words
+        .map(|(word, meaning)| (word.into(), meaning.into()))
+        .collect()
+}
+
+fn facts(records: &[&Record]) -> Vec<(String, String)> {
+    let distinct = |describe: &dyn Fn(&Record) -> Option<String>| -> Vec<String> {
+        let values = records
+            .iter()
+            .filter_map(|record| describe(record))
+            .filter(|value| !value.is_empty());
+        values.collect::<BTreeSet<_>>().into_iter().collect()
+    };
+    let when = match &distinct(&|record| Some(local_time(&record.started_at)))[..] {
+        [first, .., last] => format!(
+            "{} from {first} to {last}",
+            counted(records.len(), "launch")
+        ),
+        times => times.concat(),
+    };
+    let machine = |record: &Record| {
+        let memory = record
+            .environment
+            .memory_bytes
+            .map(|bytes| format!(", {} of memory", units::bytes(bytes)));
+        Some(conditions::device(record)? + &memory.unwrap_or_default())
+    };
+    let facts = [
+        ("when", when),
+        ("machine", distinct(&machine).join("; ")),
+        ("runtime", distinct(&figures::runtime).join("; ")),
+        (
+            "gctest",
+            distinct(&|record| Some(record.gctest_version.clone())).join(", "),
+        ),
+    ];
+    let known = |value: String| {
+        if value.is_empty() {
+            "not recorded".into()
+        } else {
+            value
+        }
+    };
+    facts
+        .map(|(label, value)| (label.into(), known(value)))
+        .into()
+}
+
+/// From RFC 3339, such as `2026-01-31 23:59:59 +01:00`.
+fn local_time(started_at: &str) -> String {
+    let Some((seconds, rest)) = started_at.split_at_checked("2000-01-01T00:00:00".len()) else {
+        return started_at.into();
+    };
+    let zone = rest.trim_start_matches(|c: char| c == '.' || c.is_ascii_digit());
+    format!("{} {zone}", seconds.replace('T', " "))
+}
+
+fn commands(sets: &[&Launches]) -> Vec<Block> {
+    let (mut lines, mut profiles) = (Vec::new(), Vec::new());
+    for set in sets.iter().take(MOST_COMMANDS) {
+        let Some(launch) = set.all().next() else {
+            continue;
+        };
+        let Some(command) = command(&launch.record, set.all().count(), &mut profiles) else {
+            continue;
+        };
+        let runtime = launch
+            .record
+            .environment
+            .runtime
+            .as_ref()
+            .map(|runtime| format!(", on {}", runtime.description));
+        lines.extend(
+            (sets.len() > 1).then(|| {
+                crate::printable(&format!("# {}{}", set.label, runtime.unwrap_or_default()))
+            }),
+        );
+        lines.push(command);
+    }
+    let caption = match sets.len() {
+        ..=MOST_COMMANDS => "To measure it again, on that runtime:".into(),
+        _ => format!("To measure the first {MOST_COMMANDS} again:"),
+    };
+    let commands = (!lines.is_empty()).then_some(Block::Code { caption, lines });
+    let files = profiles
+        .iter()
+        .enumerate()
+        .map(|(at, profile)| Block::Code {
+            caption: format!("{}:", profile_file(at)),
+            lines: profile.to_xml().lines().map(String::from).collect(),
+        });
+    commands.into_iter().chain(files).collect()
+}
+
+fn profile_file(position: usize) -> String {
+    match position {
+        0 => PROFILE_FILE.into(),
+        _ => format!("{}-{PROFILE_FILE}", position + 1),
+    }
+}
+
+/// A command that does the same work with the same settings. A profile that needs a file joins `profiles`.
+fn command<'a>(
+    record: &'a Record,
+    launches: usize,
+    profiles: &mut Vec<&'a Profile>,
+) -> Option<String> {
+    let workload = &record.workload;
+    let mut words: Vec<String> = vec!["gctest".into(), "run".into()];
+    match &record.app {
+        None => words.push(record.scenario.clone()),
+        Some(app) if app.origin == AppOrigin::Import => {
+            return Some(format!("gctest import {}", quoted(app.trace.as_ref()?)?));
+        }
+        Some(app) if app.origin == AppOrigin::Attach => {
+            return Some(format!("gctest attach {}", app.process.as_ref()?.pid));
+        }
+        Some(_) => {}
+    }
+    let mut option = |name: &str, value: String| words.extend([format!("--{name}"), value]);
+    if let Some(profile) = &workload.profile {
+        if !is_built_in(record, profile) {
+            let known = profiles.iter().position(|known| *known == profile);
+            option("profile", profile_file(known.unwrap_or(profiles.len())));
+            profiles.extend(known.is_none().then_some(profile));
+        } else if profile.name != "default" {
+            option("name", profile.name.clone());
+        }
+        option(
+            "threads",
+            profile.worker_count(record.environment.cpus).to_string(),
+        );
+        option("iterations", profile.iterations.to_string());
+    }
+    for name in workload.options.keys() {
+        option(name, workload.spell(name)?);
+    }
+    if figures::is_native(record) {
+        option("heap", "native".into());
+    }
+    match record.gc.as_ref().map(|gc| gc.source) {
+        Some(EventSource::EventListener) => option("events", "event_listener".into()),
+        Some(EventSource::Counters) => option("events", "counters".into()),
+        _ => {}
+    }
+    for setting in record
+        .settings
+        .iter()
+        .filter(|setting| setting.origin == SettingOrigin::Requested)
+    {
+        option("gc", format!("{}={}", setting.name, setting.requested));
+    }
+    if launches > 1 {
+        option("launches", launches.to_string());
+    }
+    words.extend(workload.quick.then(|| "--quick".into()));
+    if let Some(app) = &record.app {
+        words.push("--".into());
+        words.extend(app.command.iter().cloned());
+    }
+    let words: Option<Vec<_>> = words.iter().map(|word| quoted(word)).collect();
+    Some(words?.join(" "))
+}
+
+fn quoted(word: &str) -> Option<String> {
+    let word = crate::printable(word);
+    // `shlex` would quote every KEY=VALUE.
+    let plain = |c: char| c.is_ascii_alphanumeric() || "=,%_-./:".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return Some(word);
+    }
+    Some(shlex::try_quote(&word).ok()?.into_owned())
+}
+
+/// Whether the built-in profile of this name, with the record's options, gives the record's profile.
+fn is_built_in(record: &Record, profile: &Profile) -> bool {
+    let request = || {
+        let choices = Choices {
+            profile: ProfileFile::built_in()
+                .select(Some(&profile.name))
+                .ok()?
+                .clone(),
+            threads: Some(profile.worker_count(record.environment.cpus)),
+            iterations: Some(profile.iterations),
+            quick: record.workload.quick,
+            ..Choices::default()
+        };
+        Request::new(scenarios::find(&record.scenario).ok()?, &choices)
+            .ok()?
+            .workload
+            .profile
+    };
+    let alike = |built_in: Profile| {
+        Profile {
+            threads: profile.threads,
+            single_thread: profile.single_thread,
+            ..built_in
+        } == *profile
+    };
+    request().is_some_and(alike)
+}

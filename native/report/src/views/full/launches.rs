@@ -1,0 +1,50 @@
+//! One launch, or several of one configuration.
+
+use gctest_analysis::Launches;
+use gctest_record::{Collection, Record};
+
+use super::{each_launch, title};
+use crate::chart::runs;
+use crate::chart::timeline::Timeline;
+use crate::document::{Block, Document};
+use crate::{figures, views};
+
+/// The heading that ends a report's lead.
+pub(crate) const ALL_FIGURES: &str = "All figures";
+
+/// A single launch gets all its detail. Of several, the one with the median time stands for all.
+pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
+    if let [only] = launches.all().collect::<Vec<_>>()[..] {
+        let record = &only.record;
+        let mut document = views::record::opening(record);
+        document
+            .blocks
+            .push(Block::Tiles(figures::key_figures(record)));
+        story(&mut document, record, with_charts);
+        document.blocks.push(Block::Heading(ALL_FIGURES.into()));
+        views::record::evidence(&mut document, record, usize::MAX);
+        return document;
+    }
+    let mut document = views::launches::opening(launches);
+    document.title = title([launches]);
+    if let Some(typical) = launches.typical() {
+        story(&mut document, typical, with_charts);
+    }
+    if with_charts {
+        document.charts(&[], &[each_launch("a launch", launches)]);
+    }
+    document.blocks.push(Block::Heading(ALL_FIGURES.into()));
+    views::launches::evidence(&mut document, launches);
+    document
+}
+
+/// What stands out in a launch, then when it paused and for how long.
+fn story(document: &mut Document, record: &Record, with_charts: bool) {
+    if with_charts {
+        let explain = |collection: &Collection| (collection.reason.clone(), "");
+        document
+            .blocks
+            .extend(Timeline::new(record, &explain).map(Block::Timeline));
+        document.blocks.push(Block::Charts(runs::of_one(record)));
+    }
+}
