@@ -6,19 +6,34 @@ use gctest_record::{Environment, Record, SettingVerdict};
 use serde::Serialize;
 
 use crate::Launches;
+use crate::units::bytes;
 
 type Describe = fn(&Record) -> Option<String>;
 
-const CONDITIONS: [(&str, Describe); 4] = [
+const CONDITIONS: [(&str, Describe); 7] = [
     ("runtime", |record| {
         Some(record.environment.runtime.as_ref()?.description.clone())
     }),
     ("settings", |record| Some(settings(record))),
     ("device", device),
+    ("memory", |record| {
+        record.environment.memory_bytes.map(bytes)
+    }),
+    ("CPU limit", |record| {
+        record.environment.variables.as_ref()?;
+        Some(cpu_limit(record).unwrap_or("none".into()))
+    }),
+    ("variables", |record| {
+        let known = record.environment.variables.is_some();
+        variables(record).or(known.then(|| "none".into()))
+    }),
     ("GC events", |record| {
         Some(format!("{:?}", record.gc.as_ref()?.source))
     }),
 ];
+
+/// Older records lack these, which is no sign of a difference.
+const NOT_ALWAYS_RECORDED: [&str; 3] = ["memory", "CPU limit", "variables"];
 
 /// A condition in which two sides differ.
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +56,34 @@ pub fn device(record: &Record) -> Option<String> {
     } = &record.environment;
     let cpus = crate::units::counted(*cpus as usize, "CPU");
     (!model.is_empty()).then(|| format!("{model}, {cpus}, {os} {os_version} {architecture}"))
+}
+
+fn cpu_limit(record: &Record) -> Option<String> {
+    let cpus = (record.environment.cpu_limit? * 100.0).round() / 100.0;
+    Some(format!("{cpus} CPU{}", if cpus == 1.0 { "" } else { "s" }))
+}
+
+/// The cgroup's limits in a line; `None` if it had none.
+pub fn limits(record: &Record) -> Option<String> {
+    let memory = record.environment.memory_limit_bytes;
+    let memory = memory.map(|limit| format!("{} of memory", bytes(limit)));
+    let each: Vec<_> = memory.into_iter().chain(cpu_limit(record)).collect();
+    (!each.is_empty()).then(|| format!("{}, by its cgroup", each.join(" and ")))
+}
+
+/// The variables that were given or that change a result, but for the GC's; `None` if there were none.
+pub fn variables(record: &Record) -> Option<String> {
+    let environment = &record.environment;
+    let all = environment
+        .variables
+        .iter()
+        .flatten()
+        .chain(&environment.given_variables);
+    let each: BTreeSet<_> = all
+        .filter(|(name, _)| !environment.gc_variables.contains_key(*name))
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect();
+    (!each.is_empty()).then(|| Vec::from_iter(each).join(" "))
 }
 
 /// The requested and inherited settings in a line.
@@ -66,30 +109,38 @@ pub fn settings(record: &Record) -> String {
 pub(crate) fn distinguishing_labels(records: &[&Record]) -> Vec<String> {
     let varying: Vec<_> = CONDITIONS
         .iter()
-        .filter(|(_, describe)| distinct(records.iter().copied(), *describe).len() > 1)
+        .filter(|&&condition| distinct(records.iter().copied(), condition).len() > 1)
         .collect();
     let label = |record: &&Record| {
         let parts: Vec<_> = varying
             .iter()
-            .map(|(_, describe)| describe(record).unwrap_or("unknown".into()))
+            .map(|&&(what, describe)| match describe(record) {
+                Some(value) if NOT_ALWAYS_RECORDED.contains(&what) => format!("{what} {value}"),
+                value => value.unwrap_or("unknown".into()),
+            })
             .collect();
         parts.join(", ")
     };
     records.iter().map(label).collect()
 }
 
-fn distinct<'a>(records: impl Iterator<Item = &'a Record>, describe: Describe) -> Vec<String> {
+fn distinct<'a>(
+    records: impl Iterator<Item = &'a Record>,
+    (what, describe): (&str, Describe),
+) -> Vec<String> {
+    let unknown = || (!NOT_ALWAYS_RECORDED.contains(&what)).then(|| "unknown".into());
     let values: BTreeSet<_> = records
-        .map(|record| describe(record).unwrap_or("unknown".into()))
+        .filter_map(|record| describe(record).or_else(unknown))
         .collect();
     values.into_iter().collect()
 }
 
 pub(crate) fn contrasts(baseline: &Launches, candidate: &Launches) -> Vec<Contrast> {
     let contrast = |(what, describe): (&'static str, Describe)| {
-        let [baseline, candidate] =
-            [baseline, candidate].map(|side| distinct(side.records(), describe).join(" or "));
-        (baseline != candidate).then_some(Contrast {
+        let [baseline, candidate] = [baseline, candidate]
+            .map(|side| distinct(side.records(), (what, describe)).join(" or "));
+        let known = !baseline.is_empty() && !candidate.is_empty();
+        (known && baseline != candidate).then_some(Contrast {
             what,
             baseline,
             candidate,
@@ -101,7 +152,7 @@ pub(crate) fn contrasts(baseline: &Launches, candidate: &Launches) -> Vec<Contra
 /// A warning for each condition that varies among launches that should be alike.
 pub(crate) fn mixed(launches: &Launches) -> impl Iterator<Item = String> {
     CONDITIONS.into_iter().filter_map(|(what, describe)| {
-        let values = distinct(launches.records(), describe);
+        let values = distinct(launches.records(), (what, describe));
         (values.len() > 1).then(|| format!("the launches differ in {what}: {}", values.join("; ")))
     })
 }

@@ -6,6 +6,7 @@
 
 mod batch;
 mod calls;
+mod cgroup;
 mod choices;
 pub mod clock;
 mod context;
@@ -30,7 +31,7 @@ pub use batch::Batch;
 pub use calls::Calls;
 pub use choices::Choices;
 pub use control::Control;
-pub use environment::{cpu_count, describe_environment, memory_bytes};
+pub use environment::{cpu_count, describe_environment, describe_process, memory_bytes};
 #[allow(deprecated)]
 pub use execute::{execute, run};
 pub use gctest_events::{EventKind, GcEvent};

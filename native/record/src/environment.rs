@@ -15,10 +15,24 @@ pub struct Environment {
     pub cpus: u32,
     /// Physical memory, or the container's limit if that is less.
     pub memory_bytes: Option<u64>,
+    /// Physical memory, whatever the limits.
+    pub machine_memory_bytes: Option<u64>,
+    /// The lowest memory limit of the process's cgroup and those above it. Null if there is none.
+    pub memory_limit_bytes: Option<u64>,
+    /// The lowest CPU quota of the process's cgroup and those above it, in CPUs. Null if there is none.
+    pub cpu_limit: Option<f64>,
     /// Null on the native heap.
     pub runtime: Option<RuntimeInfo>,
     /// The process's `COMPlus_` and `DOTNET_` variables that concern the collector, as spelt.
     pub gc_variables: BTreeMap<String, String>,
+    /// Its other variables that change a result: those of `malloc`, the compiler and the processor
+    /// count. Null where they and the limits were not recorded.
+    pub variables: Option<BTreeMap<String, String>>,
+    /// The variables that were given with `--env`.
+    pub given_variables: BTreeMap<String, String>,
+    /// For each server GC thread, the CPUs that it may run on, such as `0-3`. Empty before .NET 5,
+    /// whose threads have no names.
+    pub server_thread_cpus: Vec<String>,
 }
 
 /// What the runtime says of itself.

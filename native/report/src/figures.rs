@@ -46,13 +46,15 @@ pub(crate) fn runtime(record: &Record) -> Option<String> {
         return Some("none: Rust's allocator, a reference and not a .NET result".into());
     }
     let runtime = record.environment.runtime.as_ref()?;
-    let flavour = if runtime.server_gc {
-        "server"
+    let flavour = if gctest_settings::Collector::of(record).datas() == Some(true) {
+        "server GC with DATAS (the heap count adapts)"
+    } else if runtime.server_gc {
+        "server GC"
     } else {
-        "workstation"
+        "workstation GC"
     };
     Some(format!(
-        "{}, {flavour} GC, latency mode {}",
+        "{}, {flavour}, latency mode {}",
         runtime.description, runtime.latency_mode
     ))
 }

@@ -48,7 +48,10 @@ pub fn serve(runtime: Option<Arc<dyn Runtime>>) -> io::Result<()> {
         log::to_stderr();
     }
     // The command described its own process; ours has the GC settings.
-    task.record.environment = gctest_engine::describe_environment();
+    task.record.environment = gctest_record::Environment {
+        given_variables: task.variables.clone(),
+        ..gctest_engine::describe_environment()
+    };
 
     let launch = Launch::start(task, runtime)?;
     let mut cancelled_at = None;

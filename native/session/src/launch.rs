@@ -108,7 +108,7 @@ fn run(mut task: Task, runtime: Option<&dyn Runtime>, control: &Control) -> Outc
         record
     });
 
-    record.settings = gctest_settings::read_back(&task.settings, &record);
+    gctest_settings::add_verdicts(&task.settings, &mut record);
     log::closing_lines(&record);
     save(record, &task.folders)
 }

@@ -2,73 +2,63 @@
 //! an effect counts for more than an entry in `GC.GetConfigurationVariables`.
 
 use gctest_analysis::metric::gen0_budgets;
-use gctest_analysis::units::{self, Unit};
+use gctest_analysis::units::{self, Unit, counted};
 use gctest_record::SettingVerdict::{self, Confirmed, Ignored, Unverifiable};
-use gctest_record::{Record, RuntimeInfo};
 
-use crate::Setting;
-use crate::table::bare;
+use crate::collector::CONCURRENT_BUDGET_CEILING;
+use crate::table::{LATENCY_MODE, PART_LIMITS};
+use crate::value::cpu_ranges;
+use crate::{Collector, Setting, variables};
 
 /// The runtime rounds and smooths what it is given.
 const TOLERANCE: f64 = 0.02;
-/// Workstation GC with background collection never raises the gen0 budget past this by itself.
-const CONCURRENT_GEN0_CEILING: f64 = (6 << 20) as f64;
 /// Without a limit, the runtime gives the heap this share of a container's memory.
 const CONTAINER_SHARE: f64 = 0.75;
+/// The default of `GCHighMemPercent`, below 80 GiB of memory.
+const HIGH_MEMORY_PERCENT: u64 = 90;
 
-pub(crate) struct Finding {
+pub(crate) struct Evidence {
     pub verdict: SettingVerdict,
     pub effective: Option<String>,
     pub note: String,
+    /// The run showed it, as opposed to the runtime's list.
+    pub observed: bool,
 }
 
-pub(crate) struct Run<'a> {
-    pub record: &'a Record,
-    pub runtime: &'a RuntimeInfo,
-}
+/// Gives `None` if the record has no evidence.
+pub(crate) type Judge = fn(&Setting, &Collector) -> Option<Evidence>;
 
-pub(crate) type Judge = fn(&Setting, &Run) -> Finding;
-
-impl Finding {
-    pub fn unseen(verdict: SettingVerdict, note: impl Into<String>) -> Self {
+impl Evidence {
+    pub fn reasoned(verdict: SettingVerdict, note: impl Into<String>) -> Self {
         Self {
             verdict,
             effective: None,
             note: note.into(),
+            observed: false,
         }
     }
 
-    fn seen(took_effect: bool, effective: String, source: &str) -> Self {
-        let verdict = if took_effect { Confirmed } else { Ignored };
+    fn observed(took_effect: bool, effective: String, source: &str) -> Self {
         Self {
-            verdict,
+            verdict: if took_effect { Confirmed } else { Ignored },
             note: format!("{source} is {effective}"),
             effective: Some(effective),
+            observed: true,
         }
     }
 
-    fn if_ignored(mut self, advice: &str) -> Self {
-        if self.verdict == Ignored {
-            self.note = format!("{}; {advice}", self.note);
-        }
+    pub fn because(mut self, cause: &str) -> Self {
+        self.note = format!("{}; {cause}", self.note);
         self
     }
-}
 
-impl Run<'_> {
-    fn listed(&self, name: &str) -> Option<u64> {
-        let (_, value) = self
-            .runtime
-            .gc_configuration
-            .as_ref()?
-            .iter()
-            .find(|(key, _)| bare(key) == bare(name))?;
-        value
-            .to_lowercase()
-            .parse::<bool>()
-            .map(u64::from)
-            .or(value.parse())
-            .ok()
+    /// A likely cause gives way to a certain one.
+    fn if_ignored(self, setting: &Setting, collector: &Collector, likely_cause: &str) -> Self {
+        if self.verdict == Ignored && collector.obeys(setting) {
+            self.because(likely_cause)
+        } else {
+            self
+        }
     }
 }
 
@@ -76,157 +66,226 @@ fn near(value: f64, wanted: f64) -> bool {
     (value - wanted).abs() <= wanted * TOLERANCE
 }
 
-fn switch(setting: &Setting, on: bool, source: &str) -> Finding {
-    Finding::seen(
-        on == (setting.value != 0),
-        setting.definition.kind.spell(on.into()),
-        source,
-    )
+fn switch(setting: &Setting, on: bool, source: &str) -> Evidence {
+    let effective = setting.definition.kind.spell(on.into());
+    Evidence::observed(on == (setting.value() != 0), effective, source)
 }
 
-fn listed_as(name: &str, setting: &Setting, run: &Run) -> Finding {
-    match run.listed(name) {
-        Some(value) => Finding::seen(
-            value == setting.value,
-            setting.definition.kind.spell(value),
-            "the runtime's own value",
-        ),
-        None => Finding::unseen(Unverifiable, "this runtime does not report it"),
-    }
+fn listed_as(name: &str, slack: u64, setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let value = collector.listed(name)?;
+    let same = value.abs_diff(setting.value()) <= slack;
+    let effective = setting.definition.kind.spell(value);
+    Some(Evidence {
+        observed: false,
+        ..Evidence::observed(same, effective, "the runtime's own value")
+    })
 }
 
-pub(crate) fn listed(setting: &Setting, run: &Run) -> Finding {
-    listed_as(setting.definition.name, setting, run)
+pub(crate) fn listed(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    listed_as(setting.definition.name, 0, setting, collector)
 }
 
-pub(crate) fn conserve_memory(setting: &Setting, run: &Run) -> Finding {
-    listed_as("GCConserveMem", setting, run)
+/// For a value that the runtime keeps as a float, and rounds down to list it.
+pub(crate) fn listed_nearly(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    listed_as(setting.definition.name, 1, setting, collector)
 }
 
-pub(crate) fn server(setting: &Setting, run: &Run) -> Finding {
-    switch(setting, run.runtime.server_gc, "GCSettings.IsServerGC")
-        .if_ignored("server GC needs at least two cores")
+pub(crate) fn conserve_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    listed_as("GCConserveMem", 0, setting, collector)
 }
 
-pub(crate) fn server_only(setting: &Setting, run: &Run) -> Finding {
-    if run.runtime.server_gc || setting.value == 0 {
-        listed(setting, run)
+pub(crate) fn large_object_threshold(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let cause = "a small object must fit in a region; raise regionsize";
+    Some(listed(setting, collector)?.if_ignored(setting, collector, cause))
+}
+
+/// A runtime that cannot load the library does not start.
+pub(crate) fn library(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let variables = &collector.record.environment.gc_variables;
+    let given = || {
+        Some(
+            variables::chosen(setting.definition, variables, collector.major)?
+                .1
+                .as_str(),
+        )
+    };
+    let loaded = collector.listed_text("GCName").or_else(given)?;
+    let name = if loaded.is_empty() {
+        "built in"
     } else {
-        Finding::unseen(Ignored, "it applies to server GC only; add --gc server=on")
-    }
+        loaded
+    };
+    Some(Evidence::observed(
+        loaded == setting.spelt(),
+        name.into(),
+        "the collector",
+    ))
 }
 
-pub(crate) fn concurrent(setting: &Setting, run: &Run) -> Finding {
-    let mode_was_set = run
-        .record
-        .settings
-        .iter()
-        .any(|other| other.name == bare(crate::table::LATENCY_MODE));
-    match run.listed("ConcurrentGC") {
-        Some(value) => switch(setting, value != 0, "background collection"),
-        None if mode_was_set => Finding::unseen(
-            Unverifiable,
-            "it shows only in the latency mode, which was set too",
-        ),
-        None => switch(
-            setting,
-            run.runtime.latency_mode != "Batch",
-            "background collection",
-        ),
-    }
-}
-
-pub(crate) fn latency_mode(setting: &Setting, run: &Run) -> Finding {
-    let mode = &run.runtime.latency_mode;
-    Finding::seen(*mode == setting.spelt(), mode.clone(), "GCSettings.LatencyMode")
-        .if_ignored("only code can set it, LowLatency needs workstation GC, and SustainedLowLatency needs concurrent=on")
-}
-
-fn available_memory(run: &Run, took_effect: impl Fn(f64) -> bool) -> Finding {
-    match run.runtime.available_memory_bytes {
-        Some(bytes) => Finding::seen(
-            took_effect(bytes as f64),
-            units::bytes(bytes),
-            "the memory available to the heap",
-        ),
-        None => Finding::unseen(
-            Unverifiable,
-            "this runtime does not report the memory available to the heap",
-        ),
-    }
-}
-
-pub(crate) fn heap_limit(setting: &Setting, run: &Run) -> Finding {
-    available_memory(run, |bytes| near(bytes, setting.value as f64))
-}
-
-pub(crate) fn heap_limit_percent(setting: &Setting, run: &Run) -> Finding {
-    if setting.value >= 100 {
-        return available_memory(run, |_| false)
-            .if_ignored("the runtime takes only percentages below 100");
-    }
-    match run.record.environment.memory_bytes {
-        Some(memory) => available_memory(run, |bytes| {
-            near(bytes, memory as f64 * setting.value as f64 / 100.0)
-        }),
-        None => Finding::unseen(Unverifiable, "the machine's memory is not known"),
-    }
-}
-
-pub(crate) fn part_limit(setting: &Setting, run: &Run) -> Finding {
-    match run.listed("GCHeapHardLimit") {
-        Some(0) => Finding::unseen(
-            Ignored,
-            "the heap has no limit; set the SOH, LOH and POH limits together",
-        ),
-        _ => listed(setting, run),
-    }
-}
-
-pub(crate) fn physical_memory(setting: &Setting, run: &Run) -> Finding {
-    let assumed = setting.value as f64;
-    let finding = available_memory(run, |bytes| {
-        near(bytes, assumed * CONTAINER_SHARE) || near(bytes, assumed)
-    });
-    let limited = run
-        .record
-        .environment
-        .gc_variables
-        .keys()
-        .any(|name| name.contains("HardLimit"));
-    if finding.verdict == Ignored && limited {
-        return Finding::unseen(Unverifiable, "a heap limit hides it");
-    }
-    finding
-}
-
-pub(crate) fn high_memory(setting: &Setting, run: &Run) -> Finding {
-    let assumed = run
-        .record
-        .environment
-        .gc_variables
-        .keys()
-        .any(|name| name.ends_with("GCTotalPhysicalMemory"));
-    match run
-        .runtime
-        .high_memory_load_bytes
-        .zip(run.record.environment.memory_bytes)
-    {
-        Some((threshold, memory)) if !assumed => {
-            let percent = (threshold as f64 * 100.0 / memory as f64).round();
-            Finding::seen(
-                percent == setting.value as f64,
-                format!("{percent}%"),
-                "the threshold",
-            )
+pub(crate) fn server(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let source = if collector.is_app() {
+        // One heap says that server GC is off only where nothing else keeps it to one.
+        let limited = ["GCHeapCount", "GCMaxHeapCount", "GCHeapAffinitizeRanges"];
+        let limited = limited.iter().any(|name| collector.get(name).is_some());
+        if collector.server() == Some(false) && limited {
+            return None;
         }
-        _ => listed(setting, run),
-    }
+        "by the number of heaps, server GC"
+    } else {
+        "GCSettings.IsServerGC"
+    };
+    let evidence = switch(setting, collector.server()?, source);
+    Some(match setting.value() {
+        0 => evidence,
+        _ => evidence.if_ignored(setting, collector, "server GC needs at least two cores"),
+    })
 }
 
-fn gen0_budget(run: &Run, verdict: impl Fn(f64, f64) -> (SettingVerdict, &'static str)) -> Finding {
-    let Some(budgets) = gen0_budgets(run.record) else {
-        return Finding::unseen(
+pub(crate) fn concurrent(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let source = "background collection";
+    let mut collections = collector.record.collections().into_iter().flatten();
+    if collections.any(|collection| collection.background) {
+        return Some(switch(setting, true, source));
+    }
+    let mode = &collector.runtime()?.latency_mode;
+    let is_batch = (!mode.is_empty()).then(|| mode == "Batch")?;
+    let on = match collector.listed("ConcurrentGC") {
+        _ if is_batch => false,
+        Some(value) => value != 0,
+        // The latency mode tells only while nobody has set it.
+        None if collector.get(LATENCY_MODE).is_some() => return None,
+        None => true,
+    };
+    Some(switch(setting, on, source))
+}
+
+pub(crate) fn latency_mode(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let mode = &collector
+        .runtime()
+        .filter(|_| !collector.is_app())?
+        .latency_mode;
+    let evidence = Evidence::observed(
+        *mode == setting.spelt(),
+        mode.clone(),
+        "GCSettings.LatencyMode",
+    );
+    Some(evidence.if_ignored(
+        setting,
+        collector,
+        "only code can set it, LowLatency needs workstation GC, and SustainedLowLatency needs concurrent=on",
+    ))
+}
+
+/// What the runtime's percentages may be of. Versions differ in which cgroups they heed, and a
+/// 32-bit runtime counts only the memory that it can address.
+fn memory_totals(collector: &Collector) -> Vec<f64> {
+    if let Some(assumed) = collector.number("GCTotalPhysicalMemory") {
+        return vec![assumed as f64];
+    }
+    let environment = &collector.record.environment;
+    let machine = environment.machine_memory_bytes;
+    let recorded = [environment.memory_bytes, machine].into_iter().flatten();
+    let mut totals: Vec<f64> = recorded.map(|bytes| bytes as f64).collect();
+    let Some(runtime) = collector.runtime() else {
+        return totals;
+    };
+    if collector.number("GCHighMemPercent").is_none() {
+        let threshold = runtime.high_memory_load_bytes;
+        totals.extend(threshold.map(|bytes| bytes as f64 * 100.0 / HIGH_MEMORY_PERCENT as f64));
+    } else if let Some(available) = runtime.available_memory_bytes.map(|bytes| bytes as f64) {
+        if collector.is_32_bit() == Some(true) {
+            totals.insert(0, available);
+        } else if collector.limit().is_none()
+            && machine.is_some_and(|machine| !near(available, machine as f64))
+        {
+            totals.insert(0, available / CONTAINER_SHARE);
+        }
+    }
+    totals
+}
+
+fn available_memory(collector: &Collector, took_effect: impl Fn(f64) -> bool) -> Option<Evidence> {
+    let bytes = collector.runtime()?.available_memory_bytes?;
+    let source = "the memory available to the heap";
+    Some(Evidence::observed(
+        took_effect(bytes as f64),
+        units::bytes(bytes),
+        source,
+    ))
+}
+
+/// Limits for each kind of heap show as their sum.
+pub(crate) fn heap_limit(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let name = setting.definition.name;
+    let wanted = match PART_LIMITS.iter().find(|names| names.contains(&name)) {
+        Some(names) => names
+            .iter()
+            .filter_map(|name| collector.number(name))
+            .map(|part| part as f64)
+            .sum(),
+        None => setting.value() as f64,
+    };
+    if !name.ends_with("Percent") {
+        return available_memory(collector, |bytes| near(bytes, wanted));
+    }
+    let totals = memory_totals(collector);
+    let is_share = |bytes, total: &f64| {
+        wanted < 100.0 && near(bytes, total * wanted / 100.0) && bytes < total * 0.995
+    };
+    available_memory(collector, |bytes| {
+        totals.iter().any(|total| is_share(bytes, total))
+    })
+    .filter(|_| !totals.is_empty())
+}
+
+/// The threshold of high load is a share of it, whatever limit the heap has.
+pub(crate) fn physical_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let assumed = setting.value() as f64;
+    let percent = collector
+        .number("GCHighMemPercent")
+        .unwrap_or(HIGH_MEMORY_PERCENT);
+    let total =
+        collector.runtime()?.high_memory_load_bytes? as f64 * 100.0 / percent.min(99) as f64;
+    if near(total, assumed) {
+        let total = Unit::Bytes.format(total);
+        return Some(Evidence::observed(
+            true,
+            total,
+            "the memory that the collector assumes",
+        ));
+    }
+    available_memory(collector, |bytes| {
+        near(bytes, assumed * CONTAINER_SHARE) || near(bytes, assumed)
+    })
+    .filter(|_| collector.limit().is_none())
+}
+
+pub(crate) fn high_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let threshold = collector.runtime()?.high_memory_load_bytes? as f64;
+    let totals = memory_totals(collector).into_iter();
+    let percents: Vec<_> = totals
+        .map(|total| (threshold * 100.0 / total).round())
+        .collect();
+    // The runtime takes any higher value for 99.
+    let wanted = setting.value().min(99) as f64;
+    let percent = if percents.contains(&wanted) {
+        wanted
+    } else {
+        *percents.first()?
+    };
+    Some(Evidence::observed(
+        percent == wanted,
+        format!("{percent}%"),
+        "the threshold",
+    ))
+}
+
+fn gen0_budget(
+    collector: &Collector,
+    verdict: impl Fn(f64, f64) -> (SettingVerdict, &'static str),
+) -> Evidence {
+    let Some(budgets) = gen0_budgets(collector.record) else {
+        return Evidence::reasoned(
             Unverifiable,
             "it shows only in collections, and none was recorded with its budget",
         );
@@ -238,25 +297,24 @@ fn gen0_budget(run: &Run, verdict: impl Fn(f64, f64) -> (SettingVerdict, &'stati
     range.dedup();
     let (verdict, remark) = verdict(least, most);
     let effective = range.join(" to ");
-    Finding {
+    Evidence {
         verdict,
         note: format!("the gen0 budget was {effective}{remark}"),
         effective: Some(effective),
+        observed: true,
     }
 }
 
-pub(crate) fn gen0_minimum(setting: &Setting, run: &Run) -> Finding {
-    let wanted = setting.value as f64;
-    let capped = !run.runtime.server_gc && run.runtime.latency_mode != "Batch";
-    gen0_budget(run, |least, most| {
+pub(crate) fn gen0_minimum(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let wanted = setting.value() as f64;
+    let runtime = collector.runtime()?;
+    let capped = collector.server() == Some(false) && runtime.latency_mode != "Batch";
+    let evidence = gen0_budget(collector, |least, most| {
         if near(least, wanted) || near(most, wanted) {
             (Confirmed, "")
         } else if least < wanted {
-            (
-                Ignored,
-                "; a heap limit, gen0maxbudget or LowLatency mode can cap it",
-            )
-        } else if capped && most <= CONCURRENT_GEN0_CEILING {
+            (Ignored, "")
+        } else if capped && most <= CONCURRENT_BUDGET_CEILING as f64 && collector.obeys(setting) {
             (
                 Confirmed,
                 "; the setting is a minimum, which survivors raise up to 6 MiB",
@@ -267,12 +325,26 @@ pub(crate) fn gen0_minimum(setting: &Setting, run: &Run) -> Finding {
                 "; the setting is a minimum, and the collector chose more",
             )
         }
-    })
+    });
+    let is_confined = collector.record.environment.memory_limit_bytes.is_some()
+        || collector.number("GCTotalPhysicalMemory").is_some();
+    let cause = if runtime.latency_mode == "LowLatency" {
+        "LowLatency mode caps it"
+    } else if collector.is_32_bit() == Some(true) {
+        "a 32-bit runtime caps it at half a segment"
+    } else if collector.limit().is_some() || is_confined {
+        "under a limit on the heap or on memory, it is capped at about a quarter of the limit"
+    } else if collector.datas() == Some(true) {
+        "DATAS chooses the budget; add --gc dynamicadaptationmode=0"
+    } else {
+        "the runtime caps it at half a segment (128 MiB for workstation GC), and when memory is short"
+    };
+    Some(evidence.if_ignored(setting, collector, cause))
 }
 
-pub(crate) fn gen0_maximum(setting: &Setting, run: &Run) -> Finding {
-    let wanted = setting.value as f64;
-    gen0_budget(run, |_, most| {
+pub(crate) fn gen0_maximum(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let wanted = setting.value() as f64;
+    Some(gen0_budget(collector, |_, most| {
         if near(most, wanted) {
             (Confirmed, "")
         } else if most > wanted {
@@ -283,5 +355,76 @@ pub(crate) fn gen0_maximum(setting: &Setting, run: &Run) -> Finding {
                 "; the setting is a maximum, and the collector chose less",
             )
         }
-    })
+    }))
+}
+
+/// Server GC makes a thread for each heap that it may use.
+fn heaps(setting: &Setting, collector: &Collector) -> Option<(u64, Evidence)> {
+    collector.server()?.then_some(())?;
+    let count = match collector.record.environment.server_thread_cpus.len() {
+        0 => collector.heap_counts().max()?.into(),
+        threads => threads as u64,
+    };
+    let evidence = Evidence::observed(
+        count == setting.value(),
+        count.to_string(),
+        "the number of heaps",
+    );
+    Some((count, evidence))
+}
+
+pub(crate) fn heap_count(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let (_, evidence) = heaps(setting, collector)?;
+    Some(evidence.if_ignored(
+        setting,
+        collector,
+        "there is at most one for each core that server GC may use",
+    ))
+}
+
+pub(crate) fn max_heap_count(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let (count, mut evidence) = heaps(setting, collector)?;
+    if count < setting.value() {
+        evidence.verdict = Unverifiable;
+        return Some(evidence.because("the setting is a maximum, and there were fewer"));
+    }
+    Some(evidence)
+}
+
+/// For each server GC thread, the one CPU that it is bound to.
+fn bindings(collector: &Collector) -> Option<Vec<Option<u16>>> {
+    let threads = &collector.record.environment.server_thread_cpus;
+    (!threads.is_empty()).then(|| threads.iter().map(|cpus| cpus.parse().ok()).collect())
+}
+
+pub(crate) fn no_affinitize(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let free = bindings(collector)?.iter().all(Option::is_none);
+    let state = if free {
+        "free to change cores"
+    } else {
+        "bound to a core"
+    };
+    Some(Evidence::observed(
+        free == (setting.value() != 0),
+        state.into(),
+        "each GC thread",
+    ))
+}
+
+pub(crate) fn affinity_ranges(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let ranges = cpu_ranges(&setting.spelt())?;
+    let bindings = bindings(collector)?;
+    let inside =
+        |cpu: &Option<u16>| cpu.is_some_and(|cpu| ranges.iter().any(|range| range.contains(&cpu)));
+    let cpus = collector
+        .record
+        .environment
+        .server_thread_cpus
+        .join(" and ");
+    let effective = format!("{} on CPU {cpus}", counted(bindings.len(), "thread"));
+    Some(Evidence::observed(
+        bindings.iter().all(inside),
+        effective,
+        "server GC",
+    ))
 }

@@ -1,14 +1,21 @@
 //! The GC settings. One table drives parsing, encoding, help and reading back.
 //!
-//! - [`Setting`] is a checked `KEY=VALUE`, and knows its variables and its `runtimeconfig.json` key.
+//! - [`Setting`] is a checked `KEY=VALUE`.
+//! - [`Collector`] knows which settings a record's runtime obeys, and how to give them to it.
 //! - [`read_back`] judges from a record whether each setting took effect.
+//! - [`why_not_started`] names the setting that kept a runtime from starting.
 
+mod collector;
 mod evidence;
 mod read_back;
 mod setting;
+mod start;
 mod table;
 mod value;
+mod variables;
 
-pub use read_back::read_back;
+pub use collector::Collector;
+pub use read_back::{add_verdicts, read_back};
 pub use setting::{Setting, SettingError, check_together};
+pub use start::{StartFailure, why_not_started};
 pub use table::help;

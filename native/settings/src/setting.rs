@@ -3,17 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
-use gctest_workload::nearest;
 use serde::{Deserialize, Serialize};
 
-use crate::table::{self, Definition, LATENCY_MODE, LATENCY_MODE_VARIABLE, TABLE};
-use crate::value::Kind;
+use crate::table::{self, Definition, LATENCY_MODE, LATENCY_MODE_VARIABLE, PART_LIMITS, TABLE};
+use crate::value::{Kind, Value};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SettingError {
     #[error("{0:?} is not KEY=VALUE, such as gen0size=4MiB")]
     NoValue(String),
-    #[error("there is no GC setting {typed:?}; did you mean {nearest}? `--help` lists them all")]
+    /// `nearest` is empty if no name is close.
+    #[error("there is no GC setting {typed:?}; {}", suggestion(nearest))]
     Unknown { typed: String, nearest: String },
     #[error("{key} cannot be {typed:?}; it takes {expected}")]
     BadValue {
@@ -24,9 +24,17 @@ pub enum SettingError {
     #[error("{0} is set twice; give it one value, or use `gctest sweep --gc {0}=A,B`")]
     Repeated(String),
     #[error(
-        "the runtime takes heaphardlimitsoh, heaphardlimitloh and heaphardlimitpoh only all together"
+        "the runtime takes heaphardlimitsoh, heaphardlimitloh and heaphardlimitpoh only all together, and so their percentages"
     )]
     PartialLimits,
+}
+
+fn suggestion(nearest: &str) -> String {
+    if nearest.is_empty() {
+        "`--help` lists them all, and --env NAME=VALUE sets any other variable".into()
+    } else {
+        format!("did you mean {nearest}? `--help` lists them all")
+    }
 }
 
 /// A known setting with a value in its range. Parsed from, and shown as, `KEY=VALUE`.
@@ -34,7 +42,7 @@ pub enum SettingError {
 #[serde(try_from = "String", into = "String")]
 pub struct Setting {
     pub(crate) definition: &'static Definition,
-    pub(crate) value: u64,
+    pub(crate) value: Value,
 }
 
 impl Setting {
@@ -43,9 +51,12 @@ impl Setting {
         self.definition.key()
     }
 
-    /// As the runtime gets it: bytes, a percentage or a number; 1 for on.
+    /// As the runtime gets it: bytes, a percentage or a number; 1 for on; 0 for text.
     pub fn value(&self) -> u64 {
-        self.value
+        match self.value {
+            Value::Number(number) => number,
+            Value::Text(_) => 0,
+        }
     }
 
     /// The short name for any spelling of a setting's name.
@@ -60,13 +71,16 @@ impl Setting {
             return vec![(LATENCY_MODE_VARIABLE.into(), self.spelt())];
         }
         ["DOTNET_", "COMPlus_"]
-            .map(|prefix| {
-                (
-                    format!("{prefix}{}", self.definition.name),
-                    format!("{:#X}", self.value),
-                )
-            })
+            .map(|prefix| self.variable(prefix))
             .into()
+    }
+
+    pub(crate) fn variable(&self, prefix: &str) -> (String, String) {
+        let value = match &self.value {
+            Value::Number(number) => format!("{number:#X}"),
+            Value::Text(text) => text.clone(),
+        };
+        (format!("{prefix}{}", self.definition.name), value)
     }
 
     /// The C# statement that applies this, for the one setting that only code can make.
@@ -75,20 +89,23 @@ impl Setting {
             .then(|| format!("GCSettings.LatencyMode = GCLatencyMode.{};", self.spelt()))
     }
 
-    /// The line for `configProperties` in `runtimeconfig.json`, if the runtime reads it there.
+    /// The line for `configProperties` in `runtimeconfig.json`, if the latest runtime reads it there.
+    /// [`Collector::property`](crate::Collector::property) answers for a given one.
     pub fn property(&self) -> Option<String> {
-        let value = match self.definition.kind {
-            Kind::Switch => (self.value != 0).to_string(),
-            _ => self.value.to_string(),
+        let (name, _) = self.definition.property?;
+        let value = match (&self.definition.kind, &self.value) {
+            (Kind::Switch, _) => (self.value() != 0).to_string(),
+            (_, Value::Number(number)) => number.to_string(),
+            (_, Value::Text(text)) => format!("\"{text}\""),
         };
-        Some(format!(
-            "\"System.GC.{}\": {value}",
-            self.definition.property?
-        ))
+        Some(format!("\"System.GC.{name}\": {value}"))
     }
 
     pub(crate) fn spelt(&self) -> String {
-        self.definition.kind.spell(self.value)
+        match &self.value {
+            Value::Number(number) => self.definition.kind.spell(*number),
+            Value::Text(text) => text.clone(),
+        }
     }
 }
 
@@ -101,27 +118,32 @@ pub fn check_together(settings: &[Setting]) -> Result<(), SettingError> {
     {
         return Err(SettingError::Repeated(repeated.key()));
     }
-    let parts = [
-        "GCHeapHardLimitSOH",
-        "GCHeapHardLimitLOH",
-        "GCHeapHardLimitPOH",
-    ]
-    .map(|name| seen.contains(name));
-    if parts.contains(&true) && parts.contains(&false) {
+    let partial = |names: &[&str; 3]| {
+        let given = names.map(|name| seen.contains(name));
+        given.contains(&true) && given.contains(&false)
+    };
+    if PART_LIMITS.iter().any(partial) {
         return Err(SettingError::PartialLimits);
     }
     Ok(())
 }
 
 fn definition(name: &str) -> Result<&'static Definition, SettingError> {
-    table::find(name).ok_or_else(|| {
-        let keys: Vec<String> = TABLE.iter().map(Definition::key).collect();
-        let nearest = nearest(&table::bare(name), keys.iter().map(String::as_str));
-        SettingError::Unknown {
-            typed: name.trim().into(),
-            nearest: nearest.unwrap_or_default().into(),
-        }
+    table::find(name).ok_or_else(|| SettingError::Unknown {
+        typed: name.trim().into(),
+        nearest: close_key(&table::bare(name)).unwrap_or_default(),
     })
+}
+
+/// The nearest key, if at most a third of it differs or it contains what was typed.
+fn close_key(typed: &str) -> Option<String> {
+    let keys: Vec<String> = TABLE.iter().map(Definition::key).collect();
+    let keys = || keys.iter().map(String::as_str);
+    let close = gctest_workload::nearest(typed, keys()).filter(|key| {
+        typed.len() <= 2 * key.len() && strsim::damerau_levenshtein(typed, key) <= key.len() / 3
+    });
+    let containing = || keys().find(|key| typed.len() >= 4 && key.contains(typed));
+    close.or_else(containing).map(String::from)
 }
 
 impl FromStr for Setting {

@@ -17,8 +17,8 @@ pub(crate) const LATENCY_MODES: [&str; 4] =
 pub(crate) struct Definition {
     /// As the runtime spells it after `DOTNET_` or `COMPlus_`.
     pub name: &'static str,
-    /// What follows `System.GC.` in `runtimeconfig.json`, if .NET 8 reads it there.
-    pub property: Option<&'static str>,
+    /// What follows `System.GC.` in `runtimeconfig.json`, and the first major version seen to read it there.
+    pub property: Option<(&'static str, u32)>,
     pub kind: Kind,
     /// The first major version that has it.
     pub since: u32,
@@ -51,7 +51,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Definition> {
         definition.key() == name
             || definition
                 .property
-                .is_some_and(|property| bare(property) == name)
+                .is_some_and(|(property, _)| bare(property) == name)
     })
 }
 
@@ -59,7 +59,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Definition> {
 pub fn help() -> String {
     let line = |definition: &Definition| {
         format!(
-            "  {:<23}{}: {}",
+            "  {:<25}{}: {}",
             definition.key(),
             definition.meaning,
             definition.kind.describe()
@@ -70,7 +70,7 @@ pub fn help() -> String {
 
 const fn define(
     name: &'static str,
-    property: Option<&'static str>,
+    property: Option<(&'static str, u32)>,
     kind: Kind,
     since: u32,
     judge: Judge,
@@ -87,32 +87,57 @@ const fn define(
 }
 
 #[rustfmt::skip]
-pub(crate) static TABLE: [Definition; 23] = {
-    use Kind::{Choice, Number, Percent, Size, Switch};
+pub(crate) static TABLE: [Definition; 34] = {
+    use Kind::{Choice, Cpus, FileName, Number, Percent, Size, Switch};
     use evidence::*;
     [
-        define("gcServer", Some("Server"), Switch, 3, server, "a heap and a GC thread for each core"),
-        define("gcConcurrent", Some("Concurrent"), Switch, 3, concurrent, "collect gen2 in the background"),
+        define("gcServer", Some(("Server", 3)), Switch, 3, server, "a heap and a GC thread for each core"),
+        define("gcConcurrent", Some(("Concurrent", 3)), Switch, 3, concurrent, "collect gen2 in the background"),
         define(LATENCY_MODE, None, Choice(&LATENCY_MODES), 3, latency_mode, "GCSettings.LatencyMode"),
         define("GCgen0size", None, Size(64 * KIB..=TIB), 3, gen0_minimum, "the smallest gen0 budget"),
-        define("GCGen0MaxBudget", None, Size(64 * KIB..=TIB), 3, gen0_maximum, "the largest gen0 budget"),
+        define("GCGen0MaxBudget", Some(("Gen0MaxBudget", 10)), Size(64 * KIB..=TIB), 3, gen0_maximum, "the largest gen0 budget"),
         define("GCGen1MaxBudget", None, Size(64 * KIB..=TIB), 5, listed, "the largest gen1 budget"),
-        define("GCHeapHardLimit", Some("HeapHardLimit"), Size(MIB..=TIB), 3, heap_limit, "the most that the heap may commit"),
-        define("GCHeapHardLimitPercent", Some("HeapHardLimitPercent"), Percent(1..=100), 3, heap_limit_percent, "that limit, as a share of memory"),
-        define("GCHeapHardLimitSOH", Some("HeapHardLimitSOH"), Size(MIB..=TIB), 5, part_limit, "the small object heap's limit"),
-        define("GCHeapHardLimitLOH", Some("HeapHardLimitLOH"), Size(MIB..=TIB), 5, part_limit, "the large object heap's limit"),
-        define("GCHeapHardLimitPOH", Some("HeapHardLimitPOH"), Size(MIB..=TIB), 5, part_limit, "the pinned object heap's limit"),
+        define("GCHeapHardLimit", Some(("HeapHardLimit", 3)), Size(MIB..=TIB), 3, heap_limit, "the most that the heap may commit"),
+        define("GCHeapHardLimitPercent", Some(("HeapHardLimitPercent", 3)), Percent(1..=100), 3, heap_limit, "that limit, as a share of memory"),
+        define("GCHeapHardLimitSOH", Some(("HeapHardLimitSOH", 6)), Size(MIB..=TIB), 5, heap_limit, "the small object heap's limit"),
+        define("GCHeapHardLimitLOH", Some(("HeapHardLimitLOH", 6)), Size(MIB..=TIB), 5, heap_limit, "the large object heap's limit"),
+        define("GCHeapHardLimitPOH", Some(("HeapHardLimitPOH", 6)), Size(MIB..=TIB), 5, heap_limit, "the pinned object heap's limit"),
+        define("GCHeapHardLimitSOHPercent", Some(("HeapHardLimitSOHPercent", 6)), Percent(1..=97), 5, heap_limit, "the small object heap's share of memory"),
+        define("GCHeapHardLimitLOHPercent", Some(("HeapHardLimitLOHPercent", 6)), Percent(1..=97), 5, heap_limit, "the large object heap's share"),
+        define("GCHeapHardLimitPOHPercent", Some(("HeapHardLimitPOHPercent", 6)), Percent(1..=97), 5, heap_limit, "the pinned object heap's share"),
         define("GCTotalPhysicalMemory", None, Size(16 * MIB..=TIB), 5, physical_memory, "the memory that the GC assumes"),
-        define("GCHighMemPercent", Some("HighMemoryPercent"), Percent(1..=99), 3, high_memory, "the load at which it compacts eagerly"),
-        define("GCConserveMemory", Some("ConserveMemory"), Number(0..=9), 6, conserve_memory, "compact sooner, to save memory"),
-        define("GCRetainVM", Some("RetainVM"), Switch, 3, listed, "keep freed memory for reuse"),
-        define("GCLOHThreshold", Some("LOHThreshold"), Size(85_000..=TIB), 3, listed, "the smallest large object"),
+        define("GCHighMemPercent", Some(("HighMemoryPercent", 6)), Percent(1..=99), 3, high_memory, "the load at which it compacts eagerly"),
+        define("GCConserveMemory", Some(("ConserveMemory", 8)), Number(0..=9), 6, conserve_memory, "compact sooner, to save memory"),
+        define("GCRetainVM", Some(("RetainVM", 3)), Switch, 3, listed, "keep freed segments for reuse"),
+        define("GCLOHThreshold", Some(("LOHThreshold", 3)), Size(85_000..=TIB), 3, large_object_threshold, "the smallest large object"),
         define("GCLatencyLevel", None, Number(0..=1), 3, listed, "0 favours memory, 1 short pauses"),
-        define("GCLargePages", Some("LargePages"), Switch, 3, listed, "use large pages; needs a heap limit"),
-        define("GCHeapCount", Some("HeapCount"), Number(1..=1024), 3, server_only, "server GC's number of heaps"),
-        define("GCMaxHeapCount", Some("MaxHeapCount"), Number(1..=1024), 8, server_only, "the most heaps when adapting"),
-        define("GCNoAffinitize", Some("NoAffinitize"), Switch, 3, server_only, "let server GC threads change cores"),
-        define("GCHeapAffinitizeMask", Some("HeapAffinitizeMask"), Number(1..=u64::MAX), 3, server_only, "server GC's cores, as bits"),
-        define("GCDynamicAdaptationMode", Some("DynamicAdaptationMode"), Number(0..=1), 8, server_only, "1 adapts server GC to the live size"),
+        define("GCLargePages", Some(("LargePages", 6)), Switch, 3, listed, "use large pages; needs a heap limit"),
+        define("GCName", Some(("Name", 8)), FileName, 3, library, "another collector, from the runtime's folder"),
+        define("GCRegionRange", Some(("RegionRange", 10)), Size(MIB..=64 * TIB), 7, listed, "the address space reserved for the heap"),
+        define("GCRegionSize", Some(("RegionSize", 10)), Size(64 * KIB..=1024 * MIB), 7, listed, "a region's size, a power of two"),
+        define("GCHeapCount", Some(("HeapCount", 3)), Number(1..=1024), 3, heap_count, "server GC's number of heaps"),
+        define("GCMaxHeapCount", Some(("MaxHeapCount", 8)), Number(1..=1024), 8, max_heap_count, "the most heaps that server GC makes"),
+        define("GCNoAffinitize", Some(("NoAffinitize", 3)), Switch, 3, no_affinitize, "let server GC threads change cores"),
+        define("GCHeapAffinitizeRanges", Some(("HeapAffinitizeRanges", 6)), Cpus, 3, affinity_ranges, "server GC's cores"),
+        define("GCHeapAffinitizeMask", Some(("HeapAffinitizeMask", 3)), Number(1..=u64::MAX), 3, listed, "the same as bits, on Windows only"),
+        define("GCDynamicAdaptationMode", Some(("DynamicAdaptationMode", 8)), Number(0..=1), 8, listed, "1 is DATAS, which adapts server GC to the live size"),
+        define("GCDTargetTCP", Some(("DTargetTCP", 9)), Percent(1..=99), 9, listed, "the share of time in collections that DATAS aims for"),
+        define("GCDGen0GrowthPercent", Some(("DGen0GrowthPercent", 10)), Percent(1..=100_000), 10, listed_nearly, "scales the gen0 budget that DATAS allows"),
+        define("GCDGen0GrowthMinFactor", Some(("DGen0GrowthMinFactor", 10)), Number(1..=1_000_000), 10, listed_nearly, "the least such budget, in thousandths of the live size"),
+        define("GCDGen0GrowthMaxFactor", Some(("DGen0GrowthMaxFactor", 10)), Number(1..=1_000_000), 10, listed_nearly, "the most such budget, likewise"),
     ]
 };
+
+/// The limits for each kind of heap. The runtime takes each three only together.
+pub(crate) const PART_LIMITS: [[&str; 3]; 2] = [
+    [
+        "GCHeapHardLimitSOH",
+        "GCHeapHardLimitLOH",
+        "GCHeapHardLimitPOH",
+    ],
+    [
+        "GCHeapHardLimitSOHPercent",
+        "GCHeapHardLimitLOHPercent",
+        "GCHeapHardLimitPOHPercent",
+    ],
+];

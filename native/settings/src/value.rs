@@ -1,4 +1,4 @@
-//! Values as people type them. Every value is a whole number underneath, as it is for the runtime.
+//! Values as people type them. All but a file name and a list of CPUs are whole numbers underneath, as for the runtime.
 
 use std::ops::RangeInclusive;
 
@@ -22,11 +22,25 @@ pub(crate) enum Kind {
     Number(RangeInclusive<u64>),
     /// Names for 0, 1, 2 and so on.
     Choice(&'static [&'static str]),
+    /// A library in the runtime's folder.
+    FileName,
+    /// Such as `0-3,6`.
+    Cpus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    Number(u64),
+    Text(String),
 }
 
 impl Kind {
-    pub fn parse(&self, text: &str) -> Option<u64> {
-        let text = text.trim().to_ascii_lowercase();
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::FileName | Self::Cpus)
+    }
+
+    pub fn parse(&self, typed: &str) -> Option<Value> {
+        let text = typed.trim().to_ascii_lowercase();
         let value = match self {
             Self::Switch => match text.as_str() {
                 "on" | "true" | "yes" | "1" => 1,
@@ -44,8 +58,10 @@ impl Kind {
                     .map(|position| position as u64)
                     .or_else(|| whole(&text))?
             }
+            Self::FileName => return file_name(typed.trim()).map(Value::Text),
+            Self::Cpus => return cpus(&text).map(Value::Text),
         };
-        self.allows(value).then_some(value)
+        self.allows(value).then_some(Value::Number(value))
     }
 
     pub fn allows(&self, value: u64) -> bool {
@@ -55,6 +71,7 @@ impl Kind {
                 range.contains(&value)
             }
             Self::Choice(names) => value < names.len() as u64,
+            Self::FileName | Self::Cpus => true,
         }
     }
 
@@ -71,7 +88,7 @@ impl Kind {
             },
             Self::Percent(_) => format!("{value}%"),
             Self::Choice(names) if self.allows(value) => names[value as usize].into(),
-            Self::Number(_) | Self::Choice(_) => value.to_string(),
+            _ => value.to_string(),
         }
     }
 
@@ -90,6 +107,8 @@ impl Kind {
             Self::Percent(range) => format!("a percentage {}", between(range)),
             Self::Number(range) => format!("a whole number {}", between(range)),
             Self::Choice(names) => format!("one of {}", names.join(", ")),
+            Self::FileName => "a file name, such as libclrgc.so".into(),
+            Self::Cpus => "CPU numbers and ranges, such as 0-3+6".into(),
         }
     }
 }
@@ -118,4 +137,30 @@ fn size(text: &str) -> Option<u64> {
     };
     let number: f64 = number.trim_end().parse().ok()?;
     (number >= 0.0).then(|| (number * size as f64).round() as u64)
+}
+
+/// Only characters that need no quoting in a shell or in JSON.
+fn file_name(text: &str) -> Option<String> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    (!text.is_empty() && text.chars().all(plain)).then(|| text.into())
+}
+
+/// In the runtime's spelling. A plus may stand for its comma, which in a sweep starts the next value.
+fn cpus(text: &str) -> Option<String> {
+    let spell = |range: RangeInclusive<u16>| match range.into_inner() {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}-{last}"),
+    };
+    let parts: Vec<_> = cpu_ranges(text)?.into_iter().map(spell).collect();
+    Some(parts.join(","))
+}
+
+/// Reads a list such as `0-3,6`, as both the runtime and the kernel write one.
+pub(crate) fn cpu_ranges(text: &str) -> Option<Vec<RangeInclusive<u16>>> {
+    let range = |part: &str| {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        let range = first.trim().parse().ok()?..=last.trim().parse().ok()?;
+        (!range.is_empty()).then_some(range)
+    };
+    text.split([',', '+']).map(range).collect()
 }

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use std::sync::Once;
 
 use gctest_record::{Record, SettingOrigin};
-use gctest_settings::Setting;
+use gctest_settings::{Collector, Setting};
 use serde::{Deserialize, Serialize};
 
 use super::dotnet;
@@ -144,17 +144,12 @@ impl Conditions {
 
     /// What shows that `record` was made under other conditions, if anything does.
     pub fn mismatch(&self, record: &Record) -> Option<String> {
-        let (requested, inherited): (Vec<_>, Vec<_>) = record
-            .settings
-            .iter()
-            .partition(|setting| setting.origin == SettingOrigin::Requested);
-        let requested: Vec<Setting> = requested
-            .iter()
-            .filter_map(|one| format!("{}={}", one.name, one.requested).parse().ok())
-            .collect();
+        let requested = Collector::requested(record);
+        let settings = record.settings.iter();
+        let mut inherited = settings.filter(|setting| setting.origin == SettingOrigin::Inherited);
         let extra = requested.iter().find(|one| !self.settings.contains(one));
         let missing = self.settings.iter().find(|one| !requested.contains(one));
-        let unwanted = inherited.iter().find(|one| self.withholds(&one.name));
+        let unwanted = inherited.find(|one| self.withholds(&one.name));
         let runtime = record.environment.runtime.as_ref();
         let other_runtime = runtime
             .zip(self.runtime.as_ref())

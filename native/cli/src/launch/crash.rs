@@ -19,8 +19,6 @@ const OUT_OF_MEMORY: [&str; 3] = ["outofmemory", "out of memory", "0x8007000e"];
 const ABORTED_IN_COMPILER: &str = "pal_sehexception";
 const NO_HEAP: &str = "gc heap initialization failed";
 const NO_RUNTIME: &str = "failed to create coreclr";
-/// The error codes with which the collector rejects its settings start with this.
-const BAD_SETTINGS: &str = "0x801320";
 /// A shell, and a runtime that handles the signal, exit with this plus the signal's number.
 const SIGNAL_EXIT_BASE: i32 = 128;
 
@@ -98,7 +96,6 @@ impl Crash {
                 format!("the runtime could not start: {cause}"),
             ))
         };
-        let limited = limits_memory(variables);
         if self.ran_out_of_memory(false)
             && let Some(limit) = getrlimit(Resource::As).current
         {
@@ -108,27 +105,22 @@ impl Crash {
                 bytes(limit)
             ));
         }
-        let no_heap = self.says(NO_HEAP) && !self.says(BAD_SETTINGS);
-        if limited && (no_heap || self.ran_out_of_memory(limited)) {
-            return Some((Status::OutOfMemory, LIMIT_TOO_SMALL.into()));
+        if let Some(failure) = gctest_settings::why_not_started(variables, &self.stderr) {
+            let status = if failure.out_of_memory {
+                Status::OutOfMemory
+            } else {
+                Status::Failed
+            };
+            return Some((status, failure.cause));
         }
-        if let Some(problem) = temporary_folder_problem(variables).filter(|_| !self.says(NO_HEAP)) {
+        if let Some(problem) = temporary_folder_problem(variables) {
             return failed(problem);
         }
         let said = self.stderr.lines().find(|line| {
             let line = line.to_lowercase();
             line.contains(NO_HEAP) || line.contains(NO_RUNTIME)
         })?;
-        failed(if self.says(BAD_SETTINGS) {
-            format!("it rejects these GC settings ({})", said.trim())
-        } else if self.ran_out_of_memory(false) {
-            format!(
-                "it could not get the memory that its settings ask for ({})",
-                said.trim()
-            )
-        } else {
-            said.trim().into()
-        })
+        failed(said.trim().into())
     }
 }
 

@@ -81,7 +81,8 @@ pub fn launch(
             })?;
             (status, Some(error))
         };
-        record.settings = gctest_settings::read_back(&task.settings, &record);
+        record.environment.given_variables = task.variables.clone();
+        gctest_settings::add_verdicts(&task.settings, &mut record);
     }
     Ok(gctest_session::save(record, &task.folders))
 }

@@ -4,7 +4,7 @@ use gctest_record::SettingVerdict::{Confirmed, Ignored};
 use gctest_record::{Record, SettingVerdict};
 
 use crate::fixtures::SMALL;
-use crate::support::{RUNTIMES, Ran, Sandbox, dotnet};
+use crate::support::{RUNTIMES, Ran, Sandbox, dotnet, root};
 
 fn verdicts(record: &Record) -> Vec<SettingVerdict> {
     record
@@ -61,4 +61,115 @@ fn an_inherited_variable_is_recorded_and_a_requested_one_outranks_it() {
         "WARNING: the runtime IGNORED DOTNET_GCHeapHardLimitPercent=64 (hexadecimal for 100%)",
     ]);
     assert_eq!(verdicts(&sandbox.saved()[0]), [Confirmed, Ignored]);
+}
+
+#[test]
+fn server_settings_are_judged_by_the_threads_that_the_runtime_made() {
+    if gctest_engine::cpu_count() < 2 {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let run = |version, settings| {
+        let line = format!("{SMALL} --gc server=on {settings}");
+        sandbox.run_on(version, &line, &[]).exits(0).record()
+    };
+    let capped = run("8", "--gc heapcount=2 --gc maxheapcount=1");
+    assert_eq!(verdicts(&capped), [Confirmed, Ignored, Confirmed]);
+    let limited = run(
+        "10",
+        "--gc noaffinitize=off --gc heaphardlimitpercent=20 --gc totalphysicalmemory=1GiB --gc dtargettcp=5",
+    );
+    assert_eq!(
+        verdicts(&limited),
+        [Confirmed, Ignored, Confirmed, Confirmed, Confirmed]
+    );
+    assert!(gctest_report::summary(&limited).contains("with DATAS"));
+    assert!(!gctest_report::summary(&capped).contains("DATAS"));
+}
+
+/// Gives a runtime only what a sweep printed, and looks at what the runtime then does.
+#[test]
+fn the_lines_to_ship_work_on_the_runtime_that_was_measured() {
+    let settings = "--gc heaphardlimit=200MiB,201MiB --gc highmempercent=70 --gc gen0maxbudget=1MiB --gc conservememory=5";
+    // Whether runtimeconfig.json takes the threshold, ConserveMemory and the budget.
+    for (version, configurable) in [
+        ("3.1", [false, false, false]),
+        ("6", [true, false, false]),
+        ("8", [true, true, false]),
+        ("10", [true, true, true]),
+    ] {
+        let (sandbox, dotnet) = (Sandbox::new(), dotnet(version));
+        let sweep = format!("sweep {SMALL} {settings} --launches 1 --dotnet {dotnet} --out sweep");
+        let printed = sandbox.gctest(&sweep).exits(0).stdout;
+        let lines = || printed.lines().map(str::trim);
+        let exports = Vec::from_iter(lines().filter(|line| line.starts_with("export ")).take(4));
+        let json = lines().skip_while(|line| !line.contains("runtimeOptions"));
+        let properties = json.skip(1).take_while(|line| line.contains("System.GC."));
+        let properties = String::from_iter(properties);
+        let keys = ["HighMemoryPercent", "ConserveMemory", "Gen0MaxBudget"];
+        assert_eq!(
+            keys.map(|key| properties.contains(key)),
+            configurable,
+            "{printed}"
+        );
+
+        let config = std::fs::read_to_string(root().join("dotnet/any-runtime.json")).unwrap();
+        let invariant = "\"System.Globalization";
+        let config = config.replace(invariant, &format!("{properties}, {invariant}"));
+        let config = sandbox.write("app.runtimeconfig.json", config);
+        let with_file = format!("exec '{dotnet}' exec --runtimeconfig {config:?} \"$@\"");
+        let with_variables = format!("{}; exec '{dotnet}' \"$@\"", exports.join("; "));
+        for (script, expected) in [(with_file, configurable), (with_variables, [true; 3])] {
+            sandbox.scripted_dotnet("shipped", &script);
+            let record = sandbox
+                .run(&format!("{SMALL} --dotnet ./shipped"))
+                .exits(0)
+                .record();
+            let runtime = record.environment.runtime.as_ref().unwrap();
+            let share = runtime.high_memory_load_bytes.unwrap() as f64
+                / record.environment.memory_bytes.unwrap() as f64;
+            let budgets = gctest_analysis::metric::gen0_budgets(&record);
+            let listed = runtime.gc_configuration.as_ref();
+            let acted = [
+                (share - 0.7).abs() < 0.01,
+                listed.map_or(expected[1], |listed| listed["GCConserveMem"] == "5"),
+                budgets.is_some_and(|budgets| budgets.max() <= (1 << 20) as f64),
+            ];
+            assert_eq!(acted, expected, "{version}: {script}");
+            assert_eq!(
+                runtime.available_memory_bytes.unwrap() >> 21,
+                100,
+                "{version}: {script}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_comparison_names_the_limits_and_variables_that_differ() {
+    let sandbox = Sandbox::new();
+    let variables = [
+        ("MALLOC_ARENA_MAX", "1"),
+        ("DOTNET_TieredCompilation", "0"),
+        ("UNRELATED", "1"),
+    ];
+    let mut record = sandbox
+        .run_on("8", &format!("{SMALL} --env MINE=x"), &variables)
+        .exits(0)
+        .record();
+    sandbox.write("a.json", serde_json::to_string(&record).unwrap());
+    let environment = &mut record.environment;
+    (environment.memory_bytes, environment.memory_limit_bytes) = (Some(1 << 29), Some(1 << 29));
+    (environment.cpu_limit, environment.variables) = (Some(0.25), Some(Default::default()));
+    record.id += "b";
+    sandbox.write("b.json", serde_json::to_string(&record).unwrap());
+    sandbox.gctest("compare a.json b.json").exits(0).prints(&[
+        "512 MiB",
+        "0.25 CPUs",
+        "DOTNET_TieredCompilation=0 MALLOC_ARENA_MAX=1 MINE=x",
+    ]);
+    sandbox
+        .gctest("report b.json")
+        .exits(0)
+        .prints(&["512 MiB of memory and 0.25 CPUs, by its cgroup"]);
 }

@@ -76,6 +76,8 @@ pub(super) fn conditions(record: &Record) -> Vec<(String, String)> {
         [
             ("runtime", figures::runtime(record)),
             ("device", gctest_analysis::conditions::device(record)),
+            ("limits", gctest_analysis::conditions::limits(record)),
+            ("variables", gctest_analysis::conditions::variables(record)),
         ]
         .into_iter()
         .chain(settings),

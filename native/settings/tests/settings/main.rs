@@ -1,2 +1,3 @@
 mod parsing;
 mod read_back;
+mod start;

@@ -38,6 +38,24 @@ fn values_reach_the_runtime_in_hexadecimal() {
         ("heaphardlimitpercent=64", "GCHeapHardLimitPercent", "0x40"),
         ("concurrent=OFF", "gcConcurrent", "0x0"),
         ("server=true", "gcServer", "0x1"),
+        ("GCName=libclrgc.so", "GCName", "libclrgc.so"),
+        (
+            "GCHeapAffinitizeRanges=0-3+ 6",
+            "GCHeapAffinitizeRanges",
+            "0-3,6",
+        ),
+        ("GCDTargetTCP=10%", "GCDTargetTCP", "0xA"),
+        (
+            "GCDGen0GrowthMaxFactor=2000",
+            "GCDGen0GrowthMaxFactor",
+            "0x7D0",
+        ),
+        ("GCRegionSize=1MiB", "GCRegionSize", "0x100000"),
+        (
+            "GCHeapHardLimitLOHPercent=20",
+            "GCHeapHardLimitLOHPercent",
+            "0x14",
+        ),
     ] {
         let expected =
             ["DOTNET_", "COMPlus_"].map(|prefix| (format!("{prefix}{variable}"), value.to_owned()));
@@ -70,6 +88,13 @@ fn mistakes_are_named_with_what_would_be_right() {
     for (text, advice) in [
         ("gen0sise=4MiB", "did you mean gen0size?"),
         ("GCConcurent=off", "did you mean concurrent?"),
+        ("hardlimit=1GiB", "did you mean heaphardlimit?"),
+        (
+            "GCStress=1",
+            "\"GCStress\"; `--help` lists them all, and --env",
+        ),
+        ("name=../x.so", "a file name"),
+        ("heapaffinitizeranges=3-1", "CPU numbers"),
         ("gen0size", "not KEY=VALUE"),
         ("gen0size=", "a size from 64KiB to 1TiB"),
         ("gen0size=4", "a size from"),
@@ -88,6 +113,7 @@ fn mistakes_are_named_with_what_would_be_right() {
     assert!(check_together(&[setting("server=on"), setting("gcServer=off")]).is_err());
     let limits = ["soh", "loh", "poh"].map(|part| setting(&format!("heaphardlimit{part}=64MiB")));
     assert!(check_together(&limits).is_ok() && check_together(&limits[..2]).is_err());
+    assert!(check_together(&[setting("heaphardlimitsohpercent=10")]).is_err());
 }
 
 proptest! {
@@ -98,7 +124,7 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_a_setting_or_an_error(name in "gen0size|server|latencymode|\\PC{0,9}", value in "\\PC{0,9}") {
+    fn any_text_is_a_setting_or_an_error(name in "gen0size|server|latencymode|name|heapaffinitizeranges|\\PC{0,9}", value in "\\PC{0,9}") {
         if let Ok(typed) = format!("{name}={value}").parse::<Setting>() {
             prop_assert_eq!(setting(&typed.to_string()), typed);
         }

@@ -263,7 +263,7 @@ fn why_too_small(record: &Record, limit_bytes: u64) -> Result<Option<String>, Fa
         .find(|setting| setting.name == LIMIT_KEY && setting.verdict == SettingVerdict::Ignored)
     {
         return Err(Failure::failed(format!(
-            "the heap limit did not take effect\n  asked for {limit}, but {}\n  min-heap needs a runtime that honours GCHeapHardLimit",
+            "the heap limit did not take effect\n  asked for {limit}, but {}\n  min-heap needs a runtime that honours GCHeapHardLimit; without one, `gctest sweep --rank-by memory` finds the settings that use least",
             ignored.note
         )));
     }

@@ -1,67 +1,80 @@
-//! A cell's settings, ready to paste.
+//! A launch's settings, ready to paste, in the form that its runtime reads.
 
-use gctest_analysis::Launches;
-use gctest_record::SettingOrigin;
-use gctest_settings::Setting;
+use gctest_record::Record;
+use gctest_settings::{Collector, Setting};
 
 use crate::document::{Block, Document};
 
 /// Ignored settings are among them: one that was only capped may still have shaped the result.
-pub(super) fn winning_settings(document: &mut Document, winner: &Launches) {
-    let recorded = winner
-        .typical()
-        .into_iter()
-        .flat_map(|record| &record.settings);
-    let settings: Vec<Setting> = recorded
-        .filter(|setting| setting.origin == SettingOrigin::Requested)
-        .filter_map(|setting| {
-            format!("{}={}", setting.name, setting.requested)
-                .parse()
-                .ok()
-        })
-        .collect();
+pub(super) fn lines_to_ship(document: &mut Document, label: &str, record: &Record) {
+    let (collector, settings) = (Collector::of(record), Collector::requested(record));
+    let runtime = record.environment.runtime.as_ref();
+    let runtime = runtime.map_or("this runtime", |runtime| &runtime.description);
     let mut code = |caption: String, lines: Vec<String>| {
         if !lines.is_empty() {
             document.blocks.push(Block::Code { caption, lines });
         }
     };
-    let label = &winner.label;
-    let configurable = || {
-        settings
-            .iter()
-            .filter(|setting| setting.statement().is_none())
-    };
-    let exports = configurable()
-        .flat_map(Setting::variables)
-        .map(|(name, value)| format!("export {name}={value}"));
+    let given = &record.environment.given_variables;
+    let variables = settings
+        .iter()
+        .filter_map(|setting| collector.variable(setting));
+    let exports = variables
+        .chain(given.clone())
+        .map(|(name, value)| export(&name, &value));
     code(
-        format!("For {label}, in the environment (.NET Core 3.1 reads only COMPlus_):"),
+        format!("For {label}, in the environment:"),
         exports.collect(),
     );
 
-    let properties: Vec<_> = settings.iter().filter_map(Setting::property).collect();
-    let lacking: Vec<_> = configurable()
-        .filter(|setting| setting.property().is_none())
+    let properties = settings
+        .iter()
+        .filter_map(|setting| collector.property(setting));
+    let properties: Vec<_> = properties.collect();
+    let lacking = settings
+        .iter()
+        .filter(|setting| setting.statement().is_none() && collector.property(setting).is_none());
+    let lacking: Vec<_> = lacking
         .map(Setting::key)
+        .chain(given.keys().cloned())
         .collect();
     if !properties.is_empty() {
         let json = format!(
             "{{ \"runtimeOptions\": {{ \"configProperties\": {{\n  {}\n}} }} }}",
             properties.join(",\n  ")
         );
-        code(
-            "Or in runtimeconfig.json:".into(),
-            json.lines().map(String::from).collect(),
-        );
+        let caption = match &lacking[..] {
+            [] => "Or in runtimeconfig.json:".into(),
+            _ => format!(
+                "Or in runtimeconfig.json, which on {runtime} cannot set {}; keep that in the environment:",
+                lacking.join(" or ")
+            ),
+        };
+        code(caption, json.lines().map(String::from).collect());
     }
     code(
         format!("For {label}, at the start of the program:"),
         settings.iter().filter_map(Setting::statement).collect(),
     );
-    if !lacking.is_empty() {
-        document.note(format!(
-            "Up to .NET 8, runtimeconfig.json cannot set {}; use the environment.",
-            lacking.join(" or ")
-        ));
+}
+
+fn export(name: &str, value: &str) -> String {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-+.,:/=@%".contains(c);
+    let assignment = format!("{name}={value}");
+    if assignment.chars().all(plain) {
+        format!("export {assignment}")
+    } else {
+        format!("export '{}'", assignment.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::export;
+
+    #[test]
+    fn a_value_stays_text_in_a_shell() {
+        assert_eq!(export("A", "0x1"), "export A=0x1");
+        assert_eq!(export("A", "$(id) it's"), r"export 'A=$(id) it'\''s'");
     }
 }

@@ -71,7 +71,10 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
         .iter()
         .filter(|group| group.len() > 1 && group[0].1.rank.is_some())
     {
-        paste::winning_settings(&mut document, &group[0].1.launches);
+        let launches = &group[0].1.launches;
+        if let Some(record) = launches.typical() {
+            paste::lines_to_ship(&mut document, &launches.label, record);
+        }
     }
     document
 }
