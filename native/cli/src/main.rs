@@ -6,13 +6,14 @@ mod commands;
 mod exit;
 mod launch;
 mod output;
+mod program;
 mod progress;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{completions, decide, doctor, plan, run, tizen};
+use crate::commands::{attach, completions, decide, doctor, import, plan, run, tizen};
 use crate::exit::{Exit, Failure};
 
 const EXAMPLES: &str = "\
@@ -20,6 +21,8 @@ Examples:
   gctest run                                   the default profile on the installed .NET
   gctest run --profile my.xml --threads 2      your own profile
   gctest run all --quick                       every scenario, for a few seconds each
+  gctest run -- dotnet app.dll                 your own program
+  gctest attach 4242                           a process that is running
   gctest sweep --gc gen0size=4MiB,64MiB        which setting is better?
   gctest compare before/ after/                did it get better or worse?
   gctest device run                            the same run on a Tizen device
@@ -36,7 +39,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Args),
+    Run(Box<run::Args>),
+    Attach(attach::Args),
+    Import(import::Args),
     Plan(plan::Args),
     #[command(flatten)]
     Decide(decide::Command),
@@ -47,17 +52,27 @@ enum Command {
     /// The child process of a launch on the native heap
     #[command(hide = true)]
     Host,
+    /// Serves a diagnostic port for the processes that outlive a launch
+    #[command(hide = true, name = program::port::KEEPER)]
+    KeepPort {
+        path: String,
+    },
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => args.run(),
+        Command::Attach(args) => args.run(),
+        Command::Import(args) => args.run(),
         Command::Plan(args) => args.run(),
         Command::Decide(command) => command.run(),
         Command::Tizen(command) => command.run(),
         Command::Doctor(args) => args.run(),
         Command::Completions(args) => args.run(),
         Command::Host => gctest_session::host::serve(None)
+            .map(|()| Exit::Done)
+            .map_err(Failure::failed),
+        Command::KeepPort { path } => program::port::keep(&path)
             .map(|()| Exit::Done)
             .map_err(Failure::failed),
     };

@@ -7,7 +7,7 @@ use gctest_record::Record;
 use gctest_session::Outcome;
 use serde::Serialize;
 
-use crate::exit::Failure;
+use crate::exit::{Exit, Failure};
 
 fn write_result(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     let mut stdout = BufWriter::new(io::stdout().lock());
@@ -51,6 +51,12 @@ pub fn records(records: &[Record], as_json: bool, several: bool) -> Result<(), F
         [record] if !several => json(record),
         _ => json(&records),
     }
+}
+
+/// Prints one launch and says where its files are. Gives the exit status that it calls for.
+pub fn outcome(outcome: &Outcome, as_json: bool) -> Result<Exit, Failure> {
+    files_of(outcome);
+    records(std::slice::from_ref(&outcome.record), as_json, false).map(|()| Exit::of(outcome))
 }
 
 /// One line on standard error.

@@ -93,11 +93,16 @@ pub fn replace(
 
 /// What a shell's `*.json` would give, in any letter case, but for the traces that `gctest report` writes.
 pub fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    files_ending_in(folder, ".json")
+}
+
+/// As [`json_files`], for another lower-case `suffix`.
+pub fn files_ending_in(folder: &Path, suffix: &str) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().to_lowercase();
-        if name.ends_with(".json") && !name.ends_with(".trace.json") && !name.starts_with('.') {
+        if name.ends_with(suffix) && !name.ends_with(".trace.json") && !name.starts_with('.') {
             paths.push(entry.path());
         }
     }

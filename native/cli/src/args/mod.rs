@@ -2,9 +2,13 @@
 
 mod conditions;
 mod profile;
+mod program;
 mod scenario_options;
+mod subject;
 mod workload;
 
 pub use conditions::ConditionArgs;
 pub use profile::ProfileArgs;
+pub use program::{HEADING as PROGRAM_HEADING, RecordingArgs, TraceArgs, parse_seconds};
+pub use subject::{SubjectArgs, needs_command};
 pub use workload::WorkloadArgs;

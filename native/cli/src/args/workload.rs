@@ -6,6 +6,8 @@ use super::ProfileArgs;
 use super::scenario_options::ScenarioOptions;
 use crate::exit::Failure;
 
+const DEFAULT_SCENARIO: &str = "trees";
+
 #[derive(Clone, Copy, ValueEnum)]
 enum HeapArg {
     /// The .NET heap
@@ -24,8 +26,8 @@ enum EventsArg {
 
 #[derive(Args, Clone)]
 pub struct WorkloadArgs {
-    #[arg(default_value = "trees", help = scenario_help())]
-    pub scenario: String,
+    #[arg(help = scenario_help())]
+    pub scenario: Option<String>,
     /// Scale the scenario down to a few seconds
     #[arg(long)]
     pub quick: bool,
@@ -52,10 +54,41 @@ fn scenario_help() -> String {
         .iter()
         .map(|scenario| scenario.name)
         .collect();
-    format!("One of {}; or all", names.join(", "))
+    format!(
+        "One of {}; or all [default: {DEFAULT_SCENARIO}]",
+        names.join(", ")
+    )
 }
 
 impl WorkloadArgs {
+    pub fn scenario(&self) -> &str {
+        self.scenario.as_deref().unwrap_or(DEFAULT_SCENARIO)
+    }
+
+    /// The first of these arguments that is not at its default, as typed.
+    pub fn first_given(&self) -> Option<String> {
+        let profile = &self.profile;
+        let fixed = [
+            ("quick", self.quick),
+            ("heap", !matches!(self.heap, HeapArg::Managed)),
+            ("events", !matches!(self.events, EventsArg::EventPipe)),
+            ("profile", profile.profile.is_some()),
+            ("name", profile.name.is_some()),
+            ("threads", profile.threads.is_some()),
+            ("iterations", profile.iterations.is_some()),
+        ];
+        let mut names = fixed
+            .iter()
+            .filter(|(_, given)| *given)
+            .map(|(name, _)| *name)
+            .chain(self.options.0.keys().map(String::as_str));
+        let scenario = self
+            .scenario
+            .as_ref()
+            .map(|name| format!("the word {name:?}"));
+        scenario.or(names.next().map(|name| format!("--{name}")))
+    }
+
     /// A checked request for the scenario, or one for each under `all`.
     pub fn requests(&self) -> Result<Vec<Request>, Failure> {
         let choices = Choices {
@@ -74,13 +107,13 @@ impl WorkloadArgs {
                 EventsArg::Counters => EventSource::Counters,
             },
         };
-        let requests = if self.scenario.eq_ignore_ascii_case("all") {
+        let requests = if self.scenario().eq_ignore_ascii_case("all") {
             scenarios::ALL
                 .iter()
                 .map(|scenario| Request::new(scenario, &choices_for(scenario, &choices)))
                 .collect()
         } else {
-            scenarios::find(&self.scenario)
+            scenarios::find(self.scenario())
                 .and_then(|scenario| Ok(vec![self.request(scenario, &choices)?]))
         };
         requests.map_err(|error| match error {

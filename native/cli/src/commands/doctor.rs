@@ -95,6 +95,7 @@ fn try_runtime(program: &Path) -> Result<Record, Failure> {
         out: out.path(),
         timeout: Some(TRIAL_TIMEOUT),
         verbose: false,
+        trace: None,
     };
     let record = configuration.launch(&options, &mut |_| {})?.record;
     if record.status == Status::Completed {

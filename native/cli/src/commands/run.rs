@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use gctest_engine::Request;
 use gctest_record::Status;
 use gctest_session::{DEFAULT_FOLDER, Outcome, interrupt};
 
-use crate::args::{ConditionArgs, WorkloadArgs};
+use crate::args::{ConditionArgs, PROGRAM_HEADING, SubjectArgs, TraceArgs, needs_command};
 use crate::exit::{Exit, Failure};
 use crate::launch::{Configuration, LaunchOptions, Subject, prepare_launch_folder};
 use crate::output;
@@ -13,11 +12,11 @@ use crate::progress::Progress;
 
 const EXAMPLES: &str = "\
 Examples:
-  gctest run --threads 2 --json
   gctest run --gc gen0size=4MiB --launches 6 --out small-gen0
-  gctest run frames --rate 60 --dotnet /opt/dotnet6/dotnet";
+  gctest run frames --rate 60 --dotnet /opt/dotnet6/dotnet
+  gctest run --seconds 60 --skip 10 -- dotnet service.dll --port 8080";
 
-/// Run a scenario and print its result
+/// Run a scenario, or your own program, and print its result
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, after_long_help = format!("GC settings:\n{}\n\n{EXAMPLES}", gctest_settings::help()))]
 pub struct Args {
@@ -36,21 +35,26 @@ pub struct Args {
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
-    workload: WorkloadArgs,
+    subject: SubjectArgs,
+    #[command(flatten, next_help_heading = PROGRAM_HEADING)]
+    trace: TraceArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
-        let requests = self.workload.requests()?;
-        let configure = |request: &Request| {
-            let subject = Subject::Scenario(request.clone());
-            Configuration::new(subject, self.conditions.conditions()?)
-        };
-        let all: Vec<_> = requests.iter().map(configure).collect::<Result<_, _>>()?;
-        prepare_launch_folder(&self.out)?;
-        if let Some(warning) = requests.iter().find_map(Request::memory_warning) {
-            output::warn(warning);
+        let subjects = self.subject.subjects()?;
+        if self.trace.file.is_some() && !matches!(subjects[0], Subject::Program(_)) {
+            return Err(needs_command("--trace"));
         }
+        let warning = subjects.iter().find_map(Subject::memory_warning);
+        let configure = |subject| Configuration::new(subject, self.conditions.conditions()?);
+        let all: Vec<_> = subjects
+            .into_iter()
+            .map(configure)
+            .collect::<Result<_, _>>()?;
+        self.trace.check()?;
+        prepare_launch_folder(&self.out)?;
+        warning.iter().for_each(output::warn);
 
         let mut records = Vec::new();
         let mut exit = Exit::Done;
@@ -65,7 +69,7 @@ impl Args {
                 Ok(())
             });
         if !records.is_empty() {
-            output::records(&records, self.json, self.launches > 1 || requests.len() > 1)?;
+            output::records(&records, self.json, self.launches > 1 || all.len() > 1)?;
         }
         launched.map(|()| {
             if interrupt::requested() {
@@ -77,18 +81,20 @@ impl Args {
     }
 
     fn launch(&self, configuration: &Configuration, round: u32) -> Result<Outcome, Failure> {
-        let Subject::Scenario(request) = &configuration.subject;
+        let name = configuration.subject.name();
         let mut progress = Progress::new(match self.launches {
-            1 => request.scenario.clone(),
-            launches => format!("{} {round}/{launches}", request.scenario),
+            1 => name.into(),
+            launches => format!("{name} {round}/{launches}"),
         });
+        let trace = self.trace.file_for(round, self.launches);
         let options = LaunchOptions {
+            trace: trace.as_deref(),
             out: &self.out,
             timeout: None,
             verbose: self.verbose,
         };
         let outcome = configuration.launch(&options, &mut |fraction| progress.show(fraction))?;
-        if outcome.record.status == Status::Completed {
+        if outcome.record.status == Status::Completed && outcome.record.app.is_none() {
             progress.show(1.0);
         }
         Ok(outcome)

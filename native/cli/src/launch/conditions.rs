@@ -16,7 +16,7 @@ use crate::exit::Failure;
 use crate::output;
 
 /// The runtime reads each of its variables under either of these.
-pub const PREFIXES: [&str; 2] = ["DOTNET_", "COMPlus_"];
+const PREFIXES: [&str; 2] = ["DOTNET_", "COMPlus_"];
 
 /// One `--env NAME=VALUE`.
 #[derive(Clone)]
@@ -159,6 +159,19 @@ impl Conditions {
             .or(unwanted.map(|setting| format!("it inherited {}", setting.name)))
             .or(other_runtime.map(|(ran, _)| format!("it ran on {}", ran.description)))
     }
+}
+
+/// The variable that switches a runtime's diagnostics socket off, if one does.
+pub fn diagnostics_switch(variables: &BTreeMap<String, String>) -> Option<String> {
+    ["EnableDiagnostics", "EnableDiagnostics_IPC"]
+        .iter()
+        .find_map(|switch| {
+            let names = PREFIXES.map(|prefix| format!("{prefix}{switch}"));
+            let name = names
+                .into_iter()
+                .find(|name| variables.contains_key(name))?;
+            (variables[&name].trim().parse() == Ok(0)).then_some(name)
+        })
 }
 
 /// A runtime waits for good at a suspending diagnostic port that no monitor serves. Gives the value

@@ -132,10 +132,14 @@ pub fn limits_memory(variables: &BTreeMap<String, String>) -> bool {
     variables.keys().any(limits)
 }
 
-/// The runtime makes its diagnostics socket and its debugger's pipes in `TMPDIR`.
-pub fn temporary_folder_problem(variables: &BTreeMap<String, String>) -> Option<String> {
+/// Where a runtime makes its diagnostics socket and its debugger's pipes.
+pub fn temporary_folder(variables: &BTreeMap<String, String>) -> &str {
     let folder = variables.get("TMPDIR").filter(|folder| !folder.is_empty());
-    let folder = folder.map_or("/tmp", String::as_str);
+    folder.map_or("/tmp", String::as_str)
+}
+
+fn temporary_folder_problem(variables: &BTreeMap<String, String>) -> Option<String> {
+    let folder = temporary_folder(variables);
     tempfile::tempfile_in(folder).err().map(|error| {
         format!(
             "it cannot write to the temporary folder {folder} ({}); set TMPDIR to one that it can",

@@ -11,18 +11,60 @@ use std::path::Path;
 use std::time::Duration;
 
 use gctest_engine::Request;
-use gctest_record::{Heap, Record};
+use gctest_record::{App, Heap, Record};
 use gctest_session::{Outcome, interrupt};
 use serde::{Deserialize, Serialize};
 
-pub use self::conditions::{Conditions, Variable};
+pub use self::conditions::{Conditions, Variable, diagnostics_switch};
+pub use self::crash::{Crash, StderrRelay, limits_memory, temporary_folder};
+pub use self::timeout::Timeout;
 use crate::exit::Failure;
+use crate::program::Program;
 
 /// What is measured.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Subject {
     #[serde(rename = "request")]
     Scenario(Request),
+    #[serde(rename = "program")]
+    Program(Program),
+}
+
+impl Subject {
+    /// The `scenario` of its records.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Scenario(request) => &request.scenario,
+            Self::Program(_) => App::SCENARIO,
+        }
+    }
+
+    pub fn has_collector(&self) -> bool {
+        !matches!(self, Self::Scenario(request) if request.workload.heap == Heap::Native)
+    }
+
+    /// Whether it runs for a set time, however fast it is.
+    pub fn is_timed(&self) -> bool {
+        matches!(self, Self::Program(program) if program.scope.limit_ms.is_some())
+    }
+
+    pub fn memory_warning(&self) -> Option<String> {
+        match self {
+            Self::Scenario(request) => request.memory_warning(),
+            Self::Program(_) => None,
+        }
+    }
+
+    fn made(&self, record: &Record) -> bool {
+        let same_work = match self {
+            Self::Scenario(request) => request.workload == record.workload,
+            Self::Program(program) => {
+                let command = record.app.as_ref().map(|app| &app.command);
+                program.scope.workload() == record.workload && command == Some(&program.command)
+            }
+        };
+        same_work && self.name() == record.scenario
+    }
 }
 
 /// A subject, and what it runs on. Commands get their records from [`Configuration::launch`] alone.
@@ -40,14 +82,17 @@ pub struct LaunchOptions<'a> {
     /// A run that takes longer is cancelled, and its record's `error` says so.
     pub timeout: Option<Duration>,
     pub verbose: bool,
+    /// Where a program's raw trace is kept.
+    pub trace: Option<&'a Path>,
 }
 
 impl Configuration {
     /// Refuses settings that clash with each other, and a runtime or settings that nothing would use.
     pub fn new(subject: Subject, mut conditions: Conditions) -> Result<Self, Failure> {
         conditions.check()?;
-        let Subject::Scenario(request) = &subject;
-        if request.workload.heap == Heap::Managed {
+        if let Subject::Program(program) = &subject {
+            program.check(&mut conditions)?;
+        } else if subject.has_collector() {
             conditions.find_runtime()?;
         } else if conditions.dotnet.is_some()
             || conditions.runtime.is_some()
@@ -71,14 +116,17 @@ impl Configuration {
         progress: &mut dyn FnMut(f64),
     ) -> Result<Outcome, Failure> {
         interrupt::catch();
-        let Subject::Scenario(request) = &self.subject;
-        host::launch(request, &self.conditions, options, progress)
+        match &self.subject {
+            Subject::Scenario(request) => {
+                host::launch(request, &self.conditions, options, progress)
+            }
+            Subject::Program(program) => program.launch(&self.conditions, options, progress),
+        }
     }
 
     /// What shows that `record` is no launch of this configuration, if anything does.
     pub fn mismatch(&self, record: &Record) -> Option<String> {
-        let Subject::Scenario(request) = &self.subject;
-        if (&request.scenario, &request.workload) != (&record.scenario, &record.workload) {
+        if !self.subject.made(record) {
             return Some("it did other work".into());
         }
         self.conditions.mismatch(record)

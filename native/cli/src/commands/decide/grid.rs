@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Command, FromArgMatches};
-use gctest_engine::Request;
 use gctest_settings::{Setting, SettingError};
 
 use super::study::Cell;
-use crate::args::WorkloadArgs;
+use crate::args::{PROGRAM_HEADING, SubjectArgs, needs_command};
 use crate::exit::Failure;
 use crate::launch::{Conditions, Configuration, Subject, Variable};
 
@@ -57,6 +56,9 @@ pub struct ConditionLists {
     /// Which of their runtimes, such as 8,10
     #[arg(long, value_name = "VERSION", value_delimiter = ',')]
     runtime: Vec<String>,
+    /// Values that take the place of {NAME} in the command, such as two builds
+    #[arg(long, value_name = "NAME=V1,V2", help_heading = PROGRAM_HEADING)]
+    param: Vec<Variable>,
 }
 
 /// Splits at each comma that no backslash precedes.
@@ -115,7 +117,7 @@ impl clap::Args for ThreadCounts {
 #[derive(Clone)]
 struct Draft {
     labels: Vec<String>,
-    workload: WorkloadArgs,
+    subject: SubjectArgs,
     conditions: Conditions,
 }
 
@@ -150,29 +152,47 @@ impl Grid {
 }
 
 pub fn cells(
-    workload: &WorkloadArgs,
+    subject: &SubjectArgs,
     threads: &ThreadCounts,
     lists: &ConditionLists,
 ) -> Result<Vec<Cell>, Failure> {
     let mut grid = Grid(vec![Draft {
         labels: Vec::new(),
-        workload: workload.clone(),
+        subject: subject.clone(),
         conditions: Conditions::default(),
     }]);
-    for (name, typed) in &workload.options.0 {
+    for (name, typed) in &subject.workload.options.0 {
         grid.vary(&option_values(name, typed)?, |draft, value| {
-            draft
-                .workload
-                .options
-                .0
-                .insert(name.clone(), value.to_string());
+            let options = &mut draft.subject.workload.options.0;
+            options.insert(name.clone(), value.to_string());
             Some(format!("{name}={value}"))
         })?;
     }
     grid.vary(&threads.0, |draft, &count| {
-        draft.workload.profile.threads = Some(count);
+        draft.subject.workload.profile.threads = Some(count);
         Some(format!("threads={count}"))
     })?;
+    refuse_repeats("--param", lists.param.iter().map(|list| &list.name))?;
+    for Variable { name, value } in &lists.param {
+        let placeholder = format!("{{{name}}}");
+        if subject.command.is_empty() {
+            return Err(needs_command("--param"));
+        } else if !subject
+            .command
+            .iter()
+            .any(|word| word.contains(&placeholder))
+        {
+            return Err(Failure::bad_input(format!(
+                "--param {name}: the command has no {placeholder}; write that where the value goes"
+            )));
+        }
+        grid.vary(&split_list(value), |draft, value| {
+            for word in &mut draft.subject.command {
+                *word = word.replace(&placeholder, value);
+            }
+            Some(format!("{name}={value}"))
+        })?;
+    }
     grid.vary(&lists.dotnet, |draft, path| {
         draft.conditions.dotnet = Some(path.clone());
         None
@@ -202,7 +222,7 @@ pub fn cells(
             Some(format!("{name}={value}"))
         })?;
     }
-    let finish = |draft: Draft| cell(draft.labels.join(" "), &draft.workload, draft.conditions);
+    let finish = |draft: Draft| cell(draft.labels.join(" "), &draft.subject, draft.conditions);
     grid.0.into_iter().map(finish).collect()
 }
 
@@ -220,18 +240,14 @@ fn option_values<'a>(name: &str, typed: &'a str) -> Result<Vec<&'a str>, Failure
 }
 
 /// Checks all that can be checked before the first launch.
-pub fn cell(
-    label: String,
-    workload: &WorkloadArgs,
-    conditions: Conditions,
-) -> Result<Cell, Failure> {
-    let Ok([request]) = <[Request; 1]>::try_from(workload.requests()?) else {
+pub fn cell(label: String, subject: &SubjectArgs, conditions: Conditions) -> Result<Cell, Failure> {
+    let Ok([subject]) = <[Subject; 1]>::try_from(subject.subjects()?) else {
         return Err(Failure::bad_input(
             "name one scenario; `all` is for `gctest run`",
         ));
     };
     Ok(Cell {
         label,
-        configuration: Configuration::new(Subject::Scenario(request), conditions)?,
+        configuration: Configuration::new(subject, conditions)?,
     })
 }

@@ -11,7 +11,7 @@ use gctest_settings::Setting;
 use super::folder::Folder;
 use super::study::{Cell, Question, Study, holds_study};
 use super::{grid, rounds};
-use crate::args::{ConditionArgs, WorkloadArgs};
+use crate::args::{ConditionArgs, SubjectArgs};
 use crate::exit::{Exit, Failure};
 use crate::launch::prepare_folder;
 use crate::output;
@@ -24,7 +24,8 @@ const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
 const EXAMPLES: &str = "\
 Examples:
   gctest min-heap --iterations 3
-  gctest min-heap frames --gc conservememory=5 --step 4MiB --multiples 1.5,3";
+  gctest min-heap frames --gc conservememory=5 --step 4MiB --multiples 1.5,3
+  gctest min-heap --step 8MiB -- dotnet app.dll input.csv";
 
 /// Find the smallest heap limit at which a run completes, and what more memory buys
 #[derive(clap::Args)]
@@ -57,7 +58,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    workload: WorkloadArgs,
+    subject: SubjectArgs,
 }
 
 fn parse_size(text: &str) -> Result<u64, gctest_settings::SettingError> {
@@ -149,8 +150,8 @@ impl Args {
                 "--max must be more than --min, which is one --step unless given",
             ));
         }
-        let cell = grid::cell("no limit".into(), &self.workload, conditions)?;
-        if cell.configuration.conditions.dotnet.is_none() {
+        let cell = grid::cell("no limit".into(), &self.subject, conditions)?;
+        if !cell.configuration.subject.has_collector() {
             return Err(Failure::bad_input(
                 "--heap native has no collector, and so no heap limit",
             ));
@@ -213,8 +214,8 @@ impl Args {
         while probe.failure.is_none() && probe.completed < self.launches.into() {
             let launch = || rounds::launch_cell(&cell, out, Some(timeout), &mut |_| {});
             let mut record = launch()?;
-            // One slow launch may be the machine's doing, and would lead the search astray.
-            if record.status == Status::Cancelled {
+            // One slow or failed launch may have another cause, and would lead the search astray.
+            if record.status == Status::Cancelled || program_failed(&record) {
                 record = launch()?;
             }
             probe.failure = why_too_small(&record, limit_bytes)?;
@@ -254,6 +255,14 @@ fn limited(unlimited: &Cell, limit_bytes: u64, label: String) -> Result<Cell, Fa
     Ok(cell)
 }
 
+/// A program may catch its `OutOfMemoryException`, and then only its exit status tells.
+fn program_failed(record: &Record) -> bool {
+    let exit_code = record.app.as_ref().and_then(|app| app.exit_code);
+    record.status == Status::Failed
+        && record.gc.is_some()
+        && exit_code.is_some_and(|code| (1..128).contains(&code))
+}
+
 /// `None` if the launch completed. Fails where going on would give a wrong minimum.
 fn why_too_small(record: &Record, limit_bytes: u64) -> Result<Option<String>, Failure> {
     let limit = bytes(limit_bytes);
@@ -271,6 +280,7 @@ fn why_too_small(record: &Record, limit_bytes: u64) -> Result<Option<String>, Fa
         Status::Completed => Ok(None),
         Status::OutOfMemory => Ok(Some("ran out of memory".into())),
         Status::Cancelled => Ok(record.error.clone()),
+        Status::Failed if program_failed(record) => Ok(record.error.clone()),
         Status::Failed | Status::Running => Err(Failure::failed(format!(
             "the launch {} with a limit of {limit} ended for another reason than the limit, so the search stops. {}",
             record.id,

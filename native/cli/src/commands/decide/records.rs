@@ -6,16 +6,21 @@ use gctest_analysis::Launch;
 use gctest_record::Record;
 
 use crate::exit::Failure;
+use crate::program;
 
-/// The launches in a file, or in a folder's `*.json`. Never empty.
+/// The launches in a file, in a trace, or in a folder's `*.json`; failing those, in its `*.nettrace`. Never empty.
 pub fn load(path: &Path) -> Result<Vec<Launch>, Failure> {
     if !path.is_dir() {
         return load_files(&[path.to_owned()]);
     }
-    let files = files_in(path)?;
+    let mut files = files_in(path)?;
+    // A trace beside records is likely to be the trace of one of them.
+    if files.is_empty() {
+        files = gctest_files::files_ending_in(path, ".nettrace").unwrap_or_default();
+    }
     if files.is_empty() {
         return Err(Failure::bad_input(format!(
-            "{} holds no records (*.json); `gctest run --out DIR` writes them, and a sweep has them in its cell-N folders",
+            "{} holds no records (*.json) or traces (*.nettrace); `gctest run --out DIR` writes them, and a sweep has them in its cell-N folders",
             path.display()
         )));
     }
@@ -33,7 +38,12 @@ pub fn load_files(files: &[PathBuf]) -> Result<Vec<Launch>, Failure> {
     let (mut launches, mut faults) = (Vec::new(), Vec::new());
     for file in files {
         let name = file.display();
-        match Record::load(file) {
+        let loaded = if program::is_trace(file) {
+            program::import(file, 0).map(|record| vec![record])
+        } else {
+            Record::load(file).map_err(|error| error.to_string())
+        };
+        match loaded {
             Ok(records) => {
                 let several = records.len() > 1;
                 launches.extend(

@@ -50,6 +50,7 @@ pub fn launch_cell(
         out,
         timeout,
         verbose: false,
+        trace: None,
     };
     for _ in 0..MAX_ATTEMPTS {
         let lock = inheritable_lock(out);

@@ -7,7 +7,7 @@ use super::folder::Folder;
 use super::grid::{self, ConditionLists, ThreadCounts};
 use super::study::{Question, Study, holds_study};
 use super::{Margin, rounds};
-use crate::args::WorkloadArgs;
+use crate::args::SubjectArgs;
 use crate::exit::{Exit, Failure};
 
 const EXAMPLES: &str = "\
@@ -16,7 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   gctest sweep --gc gen0size=default,4MiB,64MiB --gc concurrent=on,off
   gctest sweep --dotnet old/dotnet,new/dotnet --out ab   then: gctest compare ab/cell-1 ab/cell-2
-  gctest sweep frames --rate 30,120 --gc gen0maxbudget=1MiB,6MiB";
+  gctest sweep --param build=old,new --gc server=off,on -- dotnet {build}/app.dll";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum RankBy {
@@ -41,15 +41,9 @@ pub struct Args {
     /// Launches of each cell [default: the fewest that can decide, and at least 6]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = value_parser!(u16).range(1..=MAX_LAUNCHES as i64))]
     launches: Option<u16>,
-    /// What decides the rank
-    #[arg(
-        long,
-        value_enum,
-        ignore_case = true,
-        value_name = "GOAL",
-        default_value = "time"
-    )]
-    rank_by: RankBy,
+    /// What decides the rank [default: time; for a command with --seconds, pause]
+    #[arg(long, value_enum, ignore_case = true, value_name = "GOAL")]
+    rank_by: Option<RankBy>,
     #[command(flatten)]
     margin: Margin,
     /// The folder for the results; an unfinished sweep in it is resumed [default: a new one in /tmp]
@@ -62,12 +56,12 @@ pub struct Args {
     #[command(flatten)]
     thread_counts: ThreadCounts,
     #[command(flatten)]
-    workload: WorkloadArgs,
+    subject: SubjectArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
-        let cells = grid::cells(&self.workload, &self.thread_counts, &self.lists)?;
+        let cells = grid::cells(&self.subject, &self.thread_counts, &self.lists)?;
         if cells.len() < 2 {
             return Err(Failure::bad_input(
                 "a sweep needs two or more values of something, such as --gc gen0size=default,4MiB",
@@ -84,9 +78,10 @@ impl Args {
             .launches
             .map_or(Ranking::launches_for(cells.len()), usize::from);
         let goal = match self.rank_by {
-            RankBy::Time => Goal::Time,
-            RankBy::Pause => Goal::Pause,
-            RankBy::Memory => Goal::Memory,
+            None if cells[0].configuration.subject.is_timed() => Goal::Pause,
+            None | Some(RankBy::Time) => Goal::Time,
+            Some(RankBy::Pause) => Goal::Pause,
+            Some(RankBy::Memory) => Goal::Memory,
         };
         let study = Study {
             cells,

@@ -58,7 +58,7 @@ impl Args {
             .then(|| self.package.signed(|_| ()))
             .transpose()?;
 
-        let progress = DeviceProgress::new(&self.workload.scenario);
+        let progress = DeviceProgress::new(self.workload.scenario());
         let exit = targets.each(|attached, device| {
             let folder = self.results.folder(&self.targets, attached)?;
             package

@@ -1,0 +1,88 @@
+use gctest_engine::scenarios;
+use gctest_record::App;
+
+use super::program::HEADING;
+use super::{RecordingArgs, WorkloadArgs};
+use crate::exit::Failure;
+use crate::launch::Subject;
+use crate::program::Program;
+
+/// The one option that a scenario and a command share.
+const SECONDS: &str = "seconds";
+
+/// What to measure: a scenario, or the command after `--`.
+#[derive(clap::Args, Clone)]
+#[command(mut_arg(SECONDS, |seconds| {
+    let of_frames = seconds.get_help().cloned().unwrap_or_default();
+    seconds.help_heading(HEADING).help(format!("End the command after this long\nframes: {of_frames}"))
+}))]
+pub struct SubjectArgs {
+    #[command(flatten)]
+    pub workload: WorkloadArgs,
+    /// A .NET program to measure in place of a scenario, or a script that starts one
+    #[arg(last = true, help_heading = HEADING)]
+    pub command: Vec<String>,
+    /// Which of the command's .NET processes to show [default: the busiest that is no SDK tool]
+    #[arg(long, value_name = "NAME|N", help_heading = HEADING)]
+    process: Option<String>,
+    #[command(flatten, next_help_heading = HEADING)]
+    recording: RecordingArgs,
+}
+
+impl SubjectArgs {
+    /// One checked subject, or one for each scenario under `all`.
+    pub fn subjects(&self) -> Result<Vec<Subject>, Failure> {
+        let mut workload = self.workload.clone();
+        match &self.command[..] {
+            [] => {}
+            // `--` may also just end the options before a scenario's name.
+            [word]
+                if workload.scenario.is_none()
+                    && (word == "all" || scenarios::find(word).is_ok())
+                    && which::which(word).is_err() =>
+            {
+                workload.scenario = Some(word.clone());
+            }
+            _ => return Ok(vec![Subject::Program(self.program()?)]),
+        }
+        let only_for_commands = [
+            ("--skip", self.recording.skip.is_some()),
+            ("--allocations", self.recording.allocations),
+            ("--process", self.process.is_some()),
+            (
+                App::SCENARIO,
+                workload.scenario.as_deref() == Some(App::SCENARIO),
+            ),
+        ];
+        match only_for_commands.iter().find(|(_, given)| *given) {
+            Some((option, _)) => Err(needs_command(option)),
+            None => Ok(workload
+                .requests()?
+                .into_iter()
+                .map(Subject::Scenario)
+                .collect()),
+        }
+    }
+
+    fn program(&self) -> Result<Program, Failure> {
+        let mut workload = self.workload.clone();
+        let seconds = workload.options.0.remove(SECONDS);
+        workload.scenario.take_if(|name| name == App::SCENARIO);
+        if let Some(option) = workload.first_given() {
+            return Err(Failure::bad_input(format!(
+                "{option} is for gctest's own scenarios, not for a command; the program's own options go after --"
+            )));
+        }
+        Ok(Program {
+            command: self.command.clone(),
+            scope: self.recording.scope(seconds.as_deref())?,
+            process: self.process.clone(),
+        })
+    }
+}
+
+pub fn needs_command(option: &str) -> Failure {
+    Failure::bad_input(format!(
+        "{option} is for your own program; add its command, as in `-- dotnet app.dll`"
+    ))
+}

@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+
+use gctest_session::DEFAULT_FOLDER;
+
+use crate::args::parse_seconds;
+use crate::exit::{Exit, Failure};
+use crate::launch::prepare_folder;
+use crate::{output, program};
+
+const EXAMPLES: &str = "\
+Examples:
+  gctest import app.nettrace
+  gctest import app.nettrace --skip 30 --out after
+
+report, explain, check and compare also take a trace wherever they take a record.";
+
+/// Make a record of a .nettrace file, and print its summary
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// From dotnet-trace, Visual Studio, DOTNET_EnableEventPipe or --trace
+    #[arg(value_name = "FILE")]
+    trace: PathBuf,
+    /// Leave the start of the trace out
+    #[arg(long, value_name = "SECONDS", default_value = "0", allow_negative_numbers = true, value_parser = parse_seconds)]
+    skip: u64,
+    /// The folder for the record
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    out: PathBuf,
+    /// Print the record in place of the summary
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let record = program::import(&self.trace, self.skip)
+            .map_err(|problem| Failure::bad_input(format!("{} {problem}", self.trace.display())))?;
+        prepare_folder(&self.out)?;
+        output::outcome(&program::save(record, &self.out), self.json)
+    }
+}

@@ -1,0 +1,34 @@
+//! Measuring the user's own program, from outside it.
+//!
+//! - [`Program`] is a command to launch. `port` and `family` find the runtimes that it starts.
+//! - [`Session`] records one process, launched or attached to, and `usage` samples its CPU and memory.
+//! - [`import`] makes the same record from a trace file.
+
+mod family;
+mod import;
+mod launch;
+pub mod port;
+mod process;
+mod record;
+mod session;
+mod spool;
+mod usage;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::import::{import, is_trace};
+pub use self::launch::Program;
+pub use self::process::Process;
+pub use self::record::save;
+pub use self::session::{Link, Session};
+
+/// Which part of a program's life is measured, and in what detail.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scope {
+    /// When the recording ends, counted from the launch or the attach.
+    pub limit_ms: Option<u64>,
+    /// How much of the start of the recording is left out.
+    pub skip_ms: u64,
+    pub allocations: bool,
+}

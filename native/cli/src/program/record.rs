@@ -1,0 +1,90 @@
+//! What the records of a command, a process and a trace have in common.
+
+use std::path::Path;
+
+use chrono::{DateTime, Local, SecondsFormat};
+use gctest_events::Trace;
+use gctest_record::{App, AppOrigin, FORMAT, Record, Status, Workload};
+use gctest_session::Outcome;
+
+use super::Scope;
+
+impl Scope {
+    /// Records of different scopes are of different work.
+    pub fn workload(&self) -> Workload {
+        let options = [
+            ("limit_ms", self.limit_ms.unwrap_or(0)),
+            ("skip_ms", self.skip_ms),
+            ("allocations", self.allocations.into()),
+        ];
+        let given = options.into_iter().filter(|&(_, value)| value > 0);
+        Workload {
+            options: given.map(|(name, value)| (name.into(), value)).collect(),
+            ..Workload::default()
+        }
+    }
+}
+
+pub fn id(started_at: DateTime<Local>, unique: u32) -> String {
+    let time = started_at.format("%Y%m%d-%H%M%S");
+    format!("gctest-{time}-{}-{unique:08x}", App::SCENARIO)
+}
+
+pub fn blank(scope: Scope, origin: AppOrigin, started_at: DateTime<Local>) -> Record {
+    Record {
+        format: FORMAT,
+        scenario: App::SCENARIO.into(),
+        status: Status::Completed,
+        id: id(started_at, fastrand::u32(..)),
+        started_at: started_at.to_rfc3339_opts(SecondsFormat::Micros, false),
+        gctest_version: env!("CARGO_PKG_VERSION").into(),
+        workload: scope.workload(),
+        app: Some(App {
+            origin,
+            ..App::default()
+        }),
+        ..Record::default()
+    }
+}
+
+/// Takes the trace's figures, unless all of it was skipped.
+pub fn fill(record: &mut Record, trace: Trace, scope: Scope) {
+    trace.fill(record);
+    if scope.skip_ms > 0 && record.wall_ns == Some(0) {
+        record.status = Status::Failed;
+        record.error = Some(format!(
+            "the recording ended within the {} s of --skip, so nothing was measured",
+            scope.skip_ms as f64 / 1e3
+        ));
+        (record.wall_ns, record.cpu_ns, record.peak_rss_bytes) = (None, None, None);
+        (record.gc, record.audit) = Default::default();
+        explain_absences(record, "all of the recording was skipped");
+    }
+}
+
+/// Gives `reason` for each main figure that is absent and has none yet.
+pub fn explain_absences(record: &mut Record, reason: &str) {
+    for (path, absent) in [
+        ("wall_ns", record.wall_ns.is_none()),
+        ("cpu_ns", record.cpu_ns.is_none()),
+        ("peak_rss_bytes", record.peak_rss_bytes.is_none()),
+        ("gc", record.gc.is_none()),
+        ("audit", record.gc.is_none()),
+    ] {
+        if absent && record.why_unavailable(path).is_none() {
+            record.mark_unavailable(path, reason);
+        }
+    }
+}
+
+/// Writes the record alone: the text file is for scripts that expect a scenario's lines in it.
+pub fn save(record: Record, folder: &Path) -> Outcome {
+    let saved = record.save_in(folder);
+    let problem = |error| format!("the record was not saved in {}: {error}", folder.display());
+    Outcome {
+        record,
+        problems: saved.as_ref().err().map(problem).into_iter().collect(),
+        record_files: saved.into_iter().collect(),
+        text_file: None,
+    }
+}

@@ -1,0 +1,213 @@
+//! The recording of one process.
+
+use std::io::{self, BufReader, ErrorKind};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use chrono::{DateTime, Local};
+use gctest_events::Trace;
+use gctest_events::ipc::{self, TraceOptions};
+use gctest_record::{AppOrigin, AppProcess, Collection, Environment, Record, Status};
+use gctest_session::Outcome;
+use parking_lot::Mutex;
+
+use super::spool::Spool;
+use super::usage::{SAMPLE_INTERVAL, Usage};
+use super::{Process, Scope, record};
+
+/// The first version that can report the collector's settings at little cost.
+const SETTINGS_SINCE: u32 = 9;
+/// A runtime that waits for us has not yet made its server GC threads.
+const LOOKS_FOR_GC_THREADS: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
+/// A child of the process may hold the trace's socket open after the process has gone.
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// Where the connections to a runtime come from. Each takes one command.
+pub enum Link {
+    /// We connect to its own socket.
+    Socket,
+    /// It connects to our port, anew after each command.
+    Port(Receiver<UnixStream>),
+}
+
+impl Link {
+    pub fn connection(&self, process: Process) -> io::Result<UnixStream> {
+        let Self::Port(connections) = self else {
+            return process.connect();
+        };
+        let asked = Instant::now();
+        while process.is_alive() && asked.elapsed() < CONNECTION_TIMEOUT {
+            if let Ok(stream) = connections.recv_timeout(SAMPLE_INTERVAL) {
+                return Ok(stream);
+            }
+        }
+        Err(ErrorKind::TimedOut.into())
+    }
+}
+
+/// Dropping it closes the trace, which does the process no harm.
+pub struct Session {
+    pub process: Process,
+    pub described: AppProcess,
+    pub usage: Arc<Mutex<Usage>>,
+    environment: Arc<Mutex<Environment>>,
+    started_at: DateTime<Local>,
+    scope: Scope,
+    link: Arc<Mutex<Link>>,
+    id: u64,
+    stream: Arc<UnixStream>,
+    spool: Arc<Spool>,
+    copier: Option<JoinHandle<()>>,
+}
+
+impl Session {
+    pub fn start(
+        process: Process,
+        link: Arc<Mutex<Link>>,
+        scope: Scope,
+        origin: AppOrigin,
+    ) -> io::Result<Self> {
+        let connect = || link.lock().connection(process);
+        let version = match ipc::process_info(&connect()?) {
+            Err(error) if error.kind() != ErrorKind::Unsupported => return Err(error),
+            info => info
+                .ok()
+                .map(|info| info.version)
+                .filter(|version| !version.is_empty()),
+        };
+        let version = version
+            .or_else(|| process.runtime_version())
+            .unwrap_or_default();
+        let major = version
+            .split('.')
+            .next()
+            .and_then(|major| major.parse().ok());
+        let options = TraceOptions {
+            allocations: scope.allocations,
+            settings: major >= Some(SETTINGS_SINCE),
+        };
+        let (spool, stream) = (Spool::new()?, Arc::new(connect()?));
+        let id = ipc::start_tracing(&stream, options)?;
+        stream.set_read_timeout(Some(SAMPLE_INTERVAL))?;
+        let skip = Duration::from_millis(scope.skip_ms);
+        let usage = Usage::start(process, skip, origin == AppOrigin::Run);
+        let usage = Arc::new(Mutex::new(usage));
+        let mut environment = gctest_engine::describe_process(process.pid);
+        let runtime = environment.runtime.get_or_insert_default();
+        runtime.version = version.split('+').next().unwrap_or_default().into();
+        let environment = Arc::new(Mutex::new(environment));
+        let copier = thread::Builder::new().name("gctest-trace".into()).spawn({
+            let (spool, stream) = (spool.clone(), stream.clone());
+            let (usage, environment) = (usage.clone(), environment.clone());
+            let started = Instant::now();
+            let mut looks = LOOKS_FOR_GC_THREADS.iter().peekable();
+            move || {
+                spool.fill(&stream, || {
+                    usage.lock().sample_if_due();
+                    if looks.next_if(|&&due| started.elapsed() > due).is_some() {
+                        let found = gctest_engine::describe_process(process.pid).server_thread_cpus;
+                        let known = &mut environment.lock().server_thread_cpus;
+                        *known = std::cmp::max_by_key(found, known.clone(), Vec::len);
+                    }
+                });
+                let _ = stream.shutdown(Shutdown::Both);
+                usage.lock().end();
+            }
+        })?;
+        Ok(Self {
+            process,
+            described: process.describe(),
+            usage,
+            environment,
+            started_at: Local::now(),
+            scope,
+            link,
+            id,
+            stream,
+            spool,
+            copier: Some(copier),
+        })
+    }
+
+    /// Whether the trace has ended, as it does with the process.
+    pub fn has_ended(&self) -> bool {
+        self.spool.is_closed()
+    }
+
+    /// Ends the recording, with every event so far. The process goes on.
+    pub fn stop(&mut self) {
+        let Some(copier) = self.copier.take() else {
+            return;
+        };
+        if !self.has_ended() && self.process.is_alive() {
+            self.usage.lock().end();
+            if !self.process.is_stopped() {
+                let connection = self.link.lock().connection(self.process);
+                let _ = connection.and_then(|stream| ipc::stop_tracing(&stream, self.id));
+            }
+        }
+        let asked = Instant::now();
+        while !self.has_ended() && asked.elapsed() < FLUSH_TIMEOUT {
+            thread::sleep(Duration::from_millis(1));
+        }
+        // What the socket holds can still be read.
+        let _ = self.stream.shutdown(Shutdown::Both);
+        let _ = copier.join();
+    }
+
+    /// Gives a function that reads the trace to its end, from any thread. `ended` is as for [`Trace::read`].
+    pub fn reader<F: FnMut(&Collection, u64)>(
+        &self,
+        ended: F,
+    ) -> impl FnOnce() -> io::Result<Trace> + use<F> {
+        let source = BufReader::new(self.spool.reader());
+        let skip_ns = self.scope.skip_ms * 1_000_000;
+        move || Trace::read(source, skip_ns, ended)
+    }
+
+    /// The record of a session that has been stopped. Its status is `completed` unless it holds nothing.
+    pub fn record(&self, trace: io::Result<Trace>, origin: AppOrigin) -> Record {
+        let mut record = record::blank(self.scope, origin, self.started_at);
+        record.environment = self.environment.lock().clone();
+        record.app.get_or_insert_default().process = Some(self.described.clone());
+        if let Some(error) = self.spool.write_error() {
+            record.warnings.push(format!(
+                "The recording ended early, since the trace could not be stored in TMPDIR: {error}."
+            ));
+        }
+        self.usage.lock().fill(&mut record);
+        match trace {
+            Ok(trace) => record::fill(&mut record, trace, self.scope),
+            Err(_) => {
+                record.status = Status::Failed;
+                record.error = Some("the process ended before it had sent any event".into());
+            }
+        }
+        record::explain_absences(&mut record, "the process ended before this could be read");
+        record
+    }
+
+    /// Adds the raw trace to the files of `outcome`, or the failure to its problems.
+    pub fn save_trace_for(&self, outcome: &mut Outcome, path: &Path) {
+        let mut trace = self.spool.reader();
+        match gctest_files::replace(path, |file| io::copy(&mut trace, file).map(drop)) {
+            Ok(()) => outcome.text_file = Some(path.into()),
+            Err(error) => outcome.problems.push(format!(
+                "the trace was not saved as {}: {error}",
+                path.display()
+            )),
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let _ = self.stream.shutdown(Shutdown::Both);
+    }
+}

@@ -1,0 +1,85 @@
+//! A trace on its way from a runtime to us. It goes through a file, so that nothing we do or wait
+//! for can hold the runtime up: one whose reader stalls loses events, and cannot exit.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+/// The runtime sends what it has every 100 ms.
+const QUIET: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+pub struct Spool {
+    file: File,
+    /// Set when no more will come, with the error that ended the writing, if one did.
+    closed: OnceLock<Option<io::Error>>,
+}
+
+impl Spool {
+    pub fn new() -> io::Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            file: tempfile::tempfile().or_else(|_| tempfile::tempfile_in("/tmp"))?,
+            closed: OnceLock::new(),
+        }))
+    }
+
+    /// Copies `stream` to its end. `tick` is called after every read, even one that timed out.
+    pub fn fill(&self, mut stream: &UnixStream, mut tick: impl FnMut()) {
+        let mut chunk = vec![0; 128 << 10];
+        let error = loop {
+            match stream.read(&mut chunk) {
+                Ok(0) => break None,
+                Ok(length) => {
+                    if let Err(error) = (&self.file).write_all(&chunk[..length]) {
+                        break Some(error);
+                    }
+                }
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                Err(_) => break None,
+            }
+            tick();
+        };
+        let _ = self.closed.set(error);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.get().is_some()
+    }
+
+    pub fn write_error(&self) -> Option<&io::Error> {
+        self.closed.get()?.as_ref()
+    }
+
+    pub fn reader(self: &Arc<Self>) -> Reader {
+        Reader {
+            spool: self.clone(),
+            offset: 0,
+        }
+    }
+}
+
+/// Follows a spool as it grows. A read times out when the runtime has nothing more to send for now.
+pub struct Reader {
+    spool: Arc<Spool>,
+    offset: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        for _ in 0..QUIET.div_duration_f32(POLL_INTERVAL) as u32 {
+            let was_closed = self.spool.is_closed();
+            let length = self.spool.file.read_at(buffer, self.offset)?;
+            if length > 0 || was_closed {
+                self.offset += length as u64;
+                return Ok(length);
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
+        Err(ErrorKind::WouldBlock.into())
+    }
+}
