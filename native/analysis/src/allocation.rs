@@ -6,13 +6,23 @@ use gctest_record::Record;
 
 /// With fewer collections, one of them is too large a share of half a run.
 const FEWEST_FOR_HALVES: usize = 10;
+/// The events miss some large objects that are allocated during a background collection.
+const MOST_UNSEEN: f64 = 0.05;
 
 /// Times, each with the bytes allocated up to it. Between two of them the rate is taken as even.
 fn curve(record: &Record) -> Vec<(u64, f64)> {
-    let collections = record.collections().unwrap_or_default().iter();
-    let mut steps: Vec<_> = collections
-        .filter_map(|each| Some((each.began_ns()?, each.allocated_bytes? as f64)))
-        .collect();
+    let (mut steps, mut pending) = (Vec::new(), 0.0);
+    for collection in record.collections().unwrap_or_default() {
+        pending += collection.allocated_bytes.unwrap_or(0) as f64;
+        // A background collection leaves most of the count to the blocking one after it.
+        if collection.allocated_bytes.is_some() && !collection.background {
+            steps.extend(
+                collection
+                    .began_ns()
+                    .map(|at_ns| (at_ns, std::mem::take(&mut pending))),
+            );
+        }
+    }
     steps.sort_by_key(|(at_ns, _)| *at_ns);
     // A scenario begins with a collection. A program may have allocated before it was watched.
     match steps.first_mut() {
@@ -61,7 +71,7 @@ pub fn rates(record: &Record, most: usize) -> Vec<(Range<u64>, f64)> {
         .collect()
 }
 
-/// Bytes a second in the first and in the second half of the run. `None` with too few collections.
+/// Bytes a second in the first and in the second half of the run. `None` with too few collections, or if they do not account for the bytes.
 pub fn halves(record: &Record) -> Option<[f64; 2]> {
     let mut curve = curve(record);
     let (&(start, _), &(last, sum)) = (
@@ -73,9 +83,17 @@ pub fn halves(record: &Record) -> Option<[f64; 2]> {
     let total = record
         .audit
         .allocated_bytes
-        .filter(|_| start == 0)
-        .map_or(sum, |total| sum.max(total as f64));
-    curve.push((end, total));
+        .filter(|_| record.app.is_none())
+        .map_or(sum, |total| total as f64);
+    let largest_step = curve
+        .windows(2)
+        .map(|pair| pair[1].1 - pair[0].1)
+        .fold(0.0, f64::max);
+    let since_last = (total - sum).clamp(0.0, largest_step);
+    if (total - sum - since_last).abs() > MOST_UNSEEN * total {
+        return None;
+    }
+    curve.push((end, sum + since_last));
     let middle = start.midpoint(end);
     (middle > start).then(|| [start..middle, middle..end].map(|half| rate(&curve, &half).round()))
 }

@@ -5,6 +5,8 @@ use textwrap::{Options, WordSplitter};
 
 use crate::document::{Block, Cell, Document, Table};
 
+/// A space at which no line breaks.
+const GLUE: char = '\u{a0}';
 const WIDTH: usize = 100;
 /// A table that is wider goes on below itself.
 const TABLE_WIDTH: usize = 130;
@@ -83,11 +85,31 @@ fn wrapped(label: &str, text: &str) -> Vec<String> {
         .subsequent_indent(&indent)
         .break_words(false)
         .word_splitter(WordSplitter::NoHyphenation);
-    let text = printable(text);
+    let text = glued(&printable(text));
     textwrap::wrap(&text, options)
-        .into_iter()
-        .map(String::from)
+        .iter()
+        .map(|line| line.replace(GLUE, " "))
         .collect()
+}
+
+/// Keeps each number on the line of its unit.
+fn glued(text: &str) -> String {
+    let mut glued = String::new();
+    for word in text.split_inclusive(' ') {
+        let unit = word
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or("");
+        let after_number = glued
+            .strip_suffix(' ')
+            .is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
+        if after_number && ["ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"].contains(&unit) {
+            glued.pop();
+            glued.push(GLUE);
+        }
+        glued += word;
+    }
+    glued
 }
 
 fn fact_lines(facts: &[(String, String)]) -> Vec<String> {

@@ -89,7 +89,7 @@ table! {
     /// Bytes allocated for each second of the run, pauses included.
     ALLOCATION_RATE = "allocation_bytes_per_second", ["rate"], "allocation rate", BytesPerSecond, Context,
         from "audit.allocated_bytes": |record| Some((allocated_bytes(record)? as f64 * 1e9 / record.wall_ns.filter(|&ns| ns > 0)? as f64).round());
-    /// The allocation rate in the first half of the run. It takes 10 collections.
+    /// The allocation rate in the first half of the run. It takes 10 blocking collections that account for 95% of the bytes.
     EARLY_RATE = "first_half_bytes_per_second", [], "rate in the first half", BytesPerSecond, Context,
         on "rate", from "gc.events": |record| Some(allocation::halves(record)?[0]);
     /// The allocation rate in the second half. If it is much lower, the program slowed down.

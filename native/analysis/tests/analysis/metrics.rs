@@ -163,6 +163,9 @@ fn a_slowdown_half_way_shows() {
     assert_eq!(halves(&slowing), [Some(10_000.0), Some(1000.0)]);
     assert_eq!(halves(&allocating(1..=50)), [Some(10_000.0), Some(0.0)]);
     assert_eq!(halves(&allocating(1..=5)), [None, None]);
+    let mut unseen = slowing.clone();
+    unseen.audit.allocated_bytes = Some(70_000);
+    assert_eq!(halves(&unseen), [None, None]);
     let rates: Vec<_> = allocation::rates(&slowing, 4)
         .into_iter()
         .map(|(_, rate)| rate)

@@ -1,7 +1,7 @@
 //! The charts of a report, for one launch or for a few side by side.
 
 use gctest_analysis::units::Unit;
-use gctest_analysis::{Percentile, Sample, metric};
+use gctest_analysis::{Launches, Percentile, Sample, metric};
 use gctest_record::{Collection, Record};
 
 use super::axis::Scale;
@@ -28,23 +28,34 @@ const SHORTEST_WINDOW_NS: f64 = 1e6;
 const WINDOWS: u32 = 60;
 
 /// A launch and its name in a legend.
-pub(crate) type NamedRecord<'a> = (&'a str, &'a Record);
+type NamedRecord<'a> = (&'a str, &'a Record);
+
+/// The launches of one configuration, and their name in a legend.
+pub(crate) type NamedSet<'a> = (&'a str, &'a Launches);
 
 const BY_RANK: &str = "The length that this share of the pauses stay within, as in the table. With few pauses, the high percentiles are the longest pause.";
+const MEDIAN_BY_RANK: &str = "The length that this share of a launch's pauses stay within. Each point is the median over launches, as in the table.";
 const MMU: &str = "In the worst stretch of this length, the share of time in which the program ran. Higher is better.";
 
 /// Each chart that a few launches have figures for.
-pub(crate) fn side_by_side(runs: &[NamedRecord]) -> Vec<Figure> {
-    let runs = &runs[..runs.len().min(COLOURS)];
-    let samples = runs
+pub(crate) fn side_by_side(sets: &[NamedSet]) -> Vec<Figure> {
+    let typical = sets
         .iter()
-        .map(|&(name, record)| (name.to_owned(), figures::pauses(record)));
+        .filter_map(|&(name, set)| Some(((name, set.typical()?), set)));
+    let (runs, sets): (Vec<_>, Vec<_>) = typical.take(COLOURS).unzip();
+    let runs = &runs[..];
+    let samples = runs.iter().zip(sets).map(|((name, _), set)| {
+        (
+            (*name).into(),
+            set.records().filter_map(figures::pauses).collect(),
+        )
+    });
     let charts = [
         (
             timeline(runs),
-            "Each mark is one stop of all managed threads. This chart and those like it show the median launch of each row or side, for the first six.",
+            "Each mark is one stop of all managed threads. The charts against time show the launch with the median time, for the first six rows or sides.",
         ),
-        (percentiles(samples), BY_RANK),
+        (percentiles(samples), MEDIAN_BY_RANK),
         (heap(runs), "The managed heap only, not the whole process."),
         (utilisation(runs), MMU),
     ];
@@ -66,19 +77,35 @@ pub(crate) fn side_by_side(runs: &[NamedRecord]) -> Vec<Figure> {
     charts.into_iter().filter_map(figure).collect()
 }
 
-/// What one launch's timeline does not show.
-pub(crate) fn of_one(record: &Record) -> Vec<Figure> {
-    let kinds = figures::by_kind(record.collections().unwrap_or_default());
+/// What the timeline of `record`, which stands for `set`, does not show.
+pub(crate) fn of_one(record: &Record, set: &Launches) -> Vec<Figure> {
+    let several = set.counted.len() > 1;
+    let kinds = figures::by_kind(
+        record
+            .collections()
+            .filter(|_| !several)
+            .unwrap_or_default(),
+    );
     let mut colours: Vec<_> = kinds
         .iter()
         .map(|(kind, all)| (kind.clone(), colour_of(all[0])))
         .collect();
-    colours.extend(["all", "this launch", "footprint"].map(|name| (name.into(), "neutral")));
-    let all = (kinds.len() > 1).then(|| ("all".into(), figures::pauses(record)));
+    colours.extend(["all", "the launch above", "footprint"].map(|name| (name.into(), "neutral")));
+    let records = if several {
+        set.records().collect()
+    } else {
+        vec![record]
+    };
+    let all = (kinds.len() != 1).then(|| {
+        (
+            "all".into(),
+            records.into_iter().filter_map(figures::pauses).collect(),
+        )
+    });
     let samples = kinds
         .into_iter()
-        .map(|(kind, all)| (kind, metric::pause_lengths(all)));
-    let runs = [("this launch", record)];
+        .map(|(kind, all)| (kind, Vec::from_iter(metric::pause_lengths(all))));
+    let runs = [("the launch above", record)];
     let samples_only = record.collections().is_none_or(<[_]>::is_empty);
     let sampled = || {
         plot(
@@ -90,7 +117,10 @@ pub(crate) fn of_one(record: &Record) -> Vec<Figure> {
         )
     };
     let charts = [
-        (percentiles(samples.chain(all)), BY_RANK),
+        (
+            percentiles(all.into_iter().chain(samples)),
+            if several { MEDIAN_BY_RANK } else { BY_RANK },
+        ),
         (utilisation(&runs), MMU),
         (
             samples_only.then(sampled).flatten(),
@@ -155,13 +185,16 @@ fn timeline(runs: &[NamedRecord]) -> Option<Chart> {
     )
 }
 
-fn percentiles(samples: impl Iterator<Item = (String, Option<Sample>)>) -> Option<Chart> {
-    let data = samples.filter_map(|(name, pauses)| {
-        let pauses = pauses?;
+/// Each series comes with the pauses of each of its launches.
+fn percentiles(series: impl Iterator<Item = (String, Vec<Sample>)>) -> Option<Chart> {
+    let data = series.map(|(name, launches)| {
         let points = (0..)
             .zip(PERCENTILES)
-            .map(|(slot, (_, percentile))| (f64::from(slot), pauses.percentile(percentile)));
-        Some(Data::new(name, Shape::Line, points))
+            .filter_map(|(slot, (_, percentile))| {
+                let each = launches.iter().map(|pauses| pauses.percentile(percentile));
+                Some((f64::from(slot), Sample::new(each)?.median()))
+            });
+        Data::new(name, Shape::Line, points)
     });
     let x = Scale::labelled("percentile", &PERCENTILES.map(|(label, _)| label));
     plot(

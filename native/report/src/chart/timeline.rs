@@ -84,6 +84,12 @@ impl Timeline {
         let mut reading = String::from(
             "Each bar is one stop of all managed threads. Where bars crowd, the longest is drawn.",
         );
+        if pauses
+            .iter()
+            .any(|(_, collection)| collection.background && collection.allocated_bytes.is_some())
+        {
+            reading += " The allocation rate can miss large objects that were allocated during a background collection.";
+        }
         if pauses.len() > MOST_PAUSES {
             let all = units::count(pauses.len() as u64);
             let shortest = thin(&mut pauses);

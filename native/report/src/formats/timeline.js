@@ -108,10 +108,10 @@ class Timeline {
 
   across(ns) { return (ns - this.from) / (this.to - this.from) * 100; }
 
-  // The points in view. Where several share a pixel the highest stays, so no long pause is lost.
-  inView({ x, y }, beyond, width) {
-    const kept = [], last = Math.min(search(x, this.to + 1) + beyond, x.length);
-    const first = Math.max(search(x, this.from) - beyond, 0), crowded = last - first > width;
+  // The points in view, and one beyond each side. Where several share a pixel the highest stays, so no long pause is lost.
+  inView({ x, y }, width) {
+    const kept = [], last = Math.min(search(x, this.to + 1) + 1, x.length);
+    const first = Math.max(search(x, this.from) - 1, 0), crowded = last - first > width;
     for (let i = first; i < last; i++) {
       const at = this.across(x[i]), column = Math.floor(at * width / 100), before = kept.at(-1);
       if (!crowded || before?.column !== column) kept.push({ at, column, y: y[i] });
@@ -124,7 +124,10 @@ class Timeline {
     const width = this.lanes[0].svg.getBoundingClientRect().width;
     const xTicks = ticks("ns", this.from, this.to, Math.max(3, width / 100));
     for (const lane of this.lanes) {
-      const series = lane.series.map(each => this.inView(each, lane.filled ? 1 : 0, width));
+      // A pause is as wide as it is long, so one that began before the view may reach into it.
+      const spans = lane === this.lanes[0], right = (at, y) => Math.min(at + y / (this.to - this.from) * 100, 100);
+      const shows = ({ at, y }) => lane.filled || (at <= 100 && (spans ? right(at, y) : at) >= 0);
+      const series = lane.series.map(each => this.inView(each, width).filter(shows));
       const highest = series.flat().reduce((most, point) => Math.max(most, point.y), 0);
       const yTicks = ticks(lane.unit, 0, highest || lane.top || 1, 3, true), down = y => 100 - y / lane.top * 100;
       lane.top = yTicks.at(-1).value;
@@ -139,8 +142,8 @@ class Timeline {
         if (!points.length) return;
         const d = lane.filled
           ? `M${points[0].at} 100${points.map(({ at, y }) => `L${at} ${down(y)}`).join("")}V100Z`
-          : points.map(({ at, y }) => `M${at} 100V${down(y)}`).join("");
-        add(area, "path", { d, class: `mark ${lane.filled ? "area" : "bars"} ${lane.series[number].colour}` });
+          : points.map(({ at, y }) => `M${Math.max(at, 0)} 100V${down(y)}${spans ? `H${right(at, y)}V100` : ""}`).join("");
+        add(area, "path", { d, class: `mark ${lane.filled ? "area" : spans ? "bars spans" : "bars"} ${lane.series[number].colour}` });
       });
       lane.cursor = add(lane.svg, "line", { class: "cursor", y1: 0, y2: "100%" });
     }
@@ -150,7 +153,8 @@ class Timeline {
   // Marks a pause on every lane, and gives its facts.
   choose(pause) {
     this.chosen = pause;
-    const at = pause === null ? -1 : this.across(this.pauses.start[pause]), visible = at >= 0 && at <= 100;
+    const [left, right] = [0, this.pauses.length[pause]].map(offset => this.across(this.pauses.start[pause] + offset));
+    const visible = pause !== null && right >= 0 && left <= 100, at = visible ? Math.max(left, 0) : 0;
     for (const { cursor } of this.lanes) {
       for (const end of ["x1", "x2"]) cursor.setAttribute(end, at + "%");
       cursor.style.display = visible ? "" : "none";
@@ -169,8 +173,10 @@ class Timeline {
     for (const line of lines) if (line) add(this.tip, "div", {}, line);
     const plot = this.lanes[0].svg.getBoundingClientRect(), stage = this.stage.getBoundingClientRect();
     const x = plot.left - stage.left + plot.width * at / 100;
-    this.tip.style.left = Math.max(0, Math.min(x - this.tip.offsetWidth / 2, stage.width - this.tip.offsetWidth)) + "px";
-    this.tip.style.top = plot.bottom - stage.top + 24 + "px";
+    // Beside the pause if there is room, else below it.
+    const room = stage.width - this.tip.offsetWidth, beside = [x - this.tip.offsetWidth - 12, x + 40].find(edge => edge >= 0 && edge <= room);
+    this.tip.style.left = (beside ?? Math.max(0, Math.min(x - this.tip.offsetWidth / 2, room))) + "px";
+    this.tip.style.top = (beside === undefined ? plot.bottom + 24 : plot.top) - stage.top + "px";
   }
 
   timeAt(x) {
@@ -184,8 +190,9 @@ class Timeline {
     for (const pixels of [2, reach]) {
       let found = null;
       const last = search(start, this.timeAt(x + pixels));
-      for (let pause = search(start, this.timeAt(x - pixels)); pause < last; pause++) {
-        if (found === null || length[pause] > length[found]) found = pause;
+      const from = this.timeAt(x - pixels);
+      for (let pause = Math.max(search(start, from) - 1, 0); pause < last; pause++) {
+        if (start[pause] + length[pause] >= from && (found === null || length[pause] > length[found])) found = pause;
       }
       if (found !== null) return found;
     }

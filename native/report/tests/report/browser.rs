@@ -1,14 +1,15 @@
-//! The page in headless Chromium, driven through its DevTools pipe. `CHROMIUM` names the program.
+//! The page in headless Chromium, driven through its DevTools pipe. `CHROMIUM` names the program, and
+//! `AXE_CORE` another axe.min.js.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use gctest_analysis::{Goal, Ranking};
-use gctest_report::full;
+use gctest_analysis::{CompareOptions, Comparison, Goal, HeapSearch, HeapStudy, Ranking};
+use gctest_report::full::{self, Report};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::fixtures::{launches, record};
+use crate::fixtures::{LONG_ONE, launches, long_run, record, report_of};
 
 /// Chromium talks on descriptors 3 and 4, and can resolve no name. As root, it starts only without its sandbox.
 const START: &str = r#"exec "${CHROMIUM:-chromium}" --headless $([ "$(id -u)" = 0 ] && echo --no-sandbox) \
@@ -21,10 +22,9 @@ const INSPECT: &str = r#"({
     charts: [...document.querySelectorAll('figure')].filter(figure => [...figure.querySelectorAll('.mark')].some(mark => {
         const box = mark.getBoundingClientRect(), style = getComputedStyle(mark);
         return box.width + box.height > 5 && (style.stroke != 'none' || style.fill != 'none');
-    })).map(figure => figure.querySelector('h2').textContent),
+    })).map(figure => figure.querySelector('h2, h3, strong').textContent),
     overflows: document.documentElement.scrollWidth > document.documentElement.clientWidth,
     background: getComputedStyle(document.body).backgroundColor,
-    scripts: document.scripts.length,
 })"#;
 
 struct Browser {
@@ -63,8 +63,9 @@ impl Browser {
         browser.session = Some(attached["sessionId"].clone());
         browser.call("Network.enable", json!({}));
         browser.call("Page.enable", json!({}));
-        // The page's own policy must not hide a request that it tries to make.
-        browser.call("Page.setBypassCSP", json!({"enabled": true}));
+        browser.call("Runtime.enable", json!({}));
+        // A request that the page's own policy stops is logged here.
+        browser.call("Log.enable", json!({}));
         browser
     }
 
@@ -93,8 +94,8 @@ impl Browser {
         }
     }
 
-    /// What [`INSPECT`] finds, and the requests for anything but the page.
-    fn open(&mut self, page: &str, width: u32, scheme: &str) -> (Value, Vec<String>) {
+    /// What [`INSPECT`] finds.
+    fn open(&mut self, page: &str, width: u32, scheme: &str) -> Value {
         let path = self.folder.path().join(format!("{}.html", self.calls));
         std::fs::write(&path, page).unwrap();
         let url = format!("file://{}", path.display());
@@ -115,24 +116,52 @@ impl Browser {
         while self.evaluate(&loaded) != true {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        let found = self.evaluate(INSPECT);
-        let requests = self
+        self.evaluate(INSPECT)
+    }
+
+    /// Since the page was opened: its errors, its console's lines, and its requests for anything else.
+    fn faults(&mut self) -> Vec<String> {
+        let page = self.evaluate("location.href");
+        let faults = self
             .events
             .iter()
-            .filter(|event| event["method"] == "Network.requestWillBeSent");
-        let urls = requests.filter_map(|event| event["params"]["request"]["url"].as_str());
-        (
-            found,
-            urls.filter(|&other| other != url && !other.starts_with("data:"))
-                .map(String::from)
-                .collect(),
-        )
+            .filter(|event| match event["method"].as_str() {
+                Some("Network.requestWillBeSent") => {
+                    let url = &event["params"]["request"]["url"];
+                    *url != page && url != "data:,"
+                }
+                method => matches!(
+                    method,
+                    Some("Runtime.exceptionThrown" | "Runtime.consoleAPICalled" | "Log.entryAdded")
+                ),
+            });
+        faults.map(Value::to_string).collect()
+    }
+
+    fn text(&mut self, selector: &str) -> String {
+        let text = self.evaluate(&format!("document.querySelector('{selector}').textContent"));
+        text.as_str().expect(selector).into()
+    }
+
+    /// Acts at this share of an element's width.
+    fn mouse(&mut self, action: &str, selector: &str, share: f64) {
+        let place = self.evaluate(&format!(
+            "{{ const element = document.querySelector('{selector}'); element.scrollIntoView({{block: 'nearest'}});
+               const box = element.getBoundingClientRect(); [box.left + box.width * {share}, box.top + box.height / 2] }}"
+        ));
+        let event = json!({"type": action, "x": place[0], "y": place[1], "button": "left", "clickCount": 1});
+        self.call("Input.dispatchMouseEvent", event);
+    }
+
+    fn click(&mut self, selector: &str) {
+        self.mouse("mousePressed", selector, 0.5);
+        self.mouse("mouseReleased", selector, 0.5);
     }
 
     fn evaluate(&mut self, expression: &str) -> Value {
         self.call(
             "Runtime.evaluate",
-            json!({"expression": expression, "returnByValue": true}),
+            json!({"expression": expression, "returnByValue": true, "awaitPromise": true}),
         )["result"]["value"]
             .clone()
     }
@@ -145,43 +174,175 @@ impl Drop for Browser {
     }
 }
 
+const MARKUP: &str = "</script><script>document.body.remove()</script><img src=x>\"'";
+
+fn sweep() -> Report {
+    let record = record(MARKUP);
+    let cells = vec![
+        launches(MARKUP, &record, 150),
+        launches("fast", &record, 100),
+    ];
+    Report::Ranking(Ranking::new(cells, Goal::Time, 0.05))
+}
+
+fn run_page() -> String {
+    let mut record = long_run(200);
+    record.gc.as_mut().unwrap().events.as_mut().unwrap()[LONG_ONE as usize - 1].reason =
+        MARKUP.into();
+    report_of(record).document().to_html()
+}
+
 #[test]
 #[ignore = "needs Chromium"]
 fn charts_are_drawn_and_no_request_leaves_the_page() {
-    let record = record("<script>document.body.remove()</script><img src=x>");
-    let cells = vec![
-        launches("slow", &record, 150),
-        launches("fast", &record, 100),
-    ];
-    let page = full::Report::Ranking(Ranking::new(cells, Goal::Time, 0.05))
-        .document()
-        .to_html();
+    let page = sweep().document().to_html();
     let charts = json!([
-        "Pause timeline",
-        "Pause percentiles",
-        "Heap over time",
-        "Minimum mutator utilisation (MMU)",
         "Trade-off: time against memory",
         "Trade-off: longest pause against memory",
+        "Pause timeline",
+        "Pause percentiles",
+        "Minimum mutator utilisation (MMU)",
     ]);
     let mut browser = Browser::start();
     for (width, scheme, background) in [
         (1280, "light", "rgb(255, 255, 255)"),
         (360, "dark", "rgb(20, 23, 27)"),
     ] {
-        let expected =
-            json!({"charts": charts, "overflows": false, "background": background, "scripts": 0});
-        assert_eq!(browser.open(&page, width, scheme), (expected, Vec::new()));
+        let expected = json!({"charts": charts, "overflows": false, "background": background});
+        assert_eq!(browser.open(&page, width, scheme), expected);
+        assert_eq!(browser.faults(), [""; 0]);
     }
 
     let spoilt = page.replace(
-        "<main>",
-        "<main><img src=logo.png><style>.mark { display: none }</style>",
+        "<header>",
+        "<header><img src=logo.png><style>.mark { display: none }</style><script>oops</script>",
     );
-    let (found, requests) = browser.open(&spoilt, 1280, "light");
     assert_eq!(
-        (&found["charts"], requests.len()),
-        (&json!([]), 1),
+        browser.open(&spoilt, 1280, "light")["charts"],
+        json!([]),
         "the test must be able to fail"
+    );
+    let faults = browser.faults().concat();
+    assert!(
+        faults.contains("logo.png") && faults.contains("oops"),
+        "{faults}"
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_timeline_names_zooms_and_sorts_its_pauses() {
+    let mut browser = Browser::start();
+    browser.open(&run_page(), 1280, "light");
+    let longest = format!("Collection {LONG_ONE}, gen0: 9.00 ms");
+    // The run takes 2.01 s, and that pause begins at 0.73 s.
+    browser.mouse("mouseMoved", ".lanes svg", 0.732 / 2.01);
+    let tip = browser.text(".tip");
+    assert!(
+        tip.starts_with(&longest) && tip.contains("At 0.730 s") && tip.contains(MARKUP),
+        "{tip}"
+    );
+
+    for (action, share) in [
+        ("mousePressed", 0.5),
+        ("mouseMoved", 0.75),
+        ("mouseReleased", 0.75),
+    ] {
+        browser.mouse(action, ".lanes svg", share);
+    }
+    let range = browser.text(".range");
+    assert!(
+        range.starts_with("1.00") && range.contains(" to 1.50"),
+        "{range}"
+    );
+    // The long pause is out of view, so the scale shrinks.
+    assert!(browser.text(".lanes svg").starts_with("0 ms1 ms2 ms"));
+    browser.mouse("mouseMoved", ".lanes svg", 0.5);
+    assert!(browser.text(".tip").starts_with("Collection 12"));
+
+    let first_row = |browser: &mut Browser| browser.text(".sortable td");
+    assert_eq!(first_row(&mut browser), LONG_ONE.to_string());
+    browser.click(".sortable td button");
+    assert!(browser.text(".tip").starts_with(&longest));
+    assert_eq!(browser.text(".range"), "0.580 s to 0.880 s");
+    for expected in ["1", "200"] {
+        browser.click(".sortable th button");
+        assert_eq!(first_row(&mut browser), expected);
+    }
+    browser.click(".more");
+    assert_eq!(
+        browser.evaluate("document.querySelectorAll('.sortable tbody tr').length"),
+        110
+    );
+    browser.click(".controls button:nth-of-type(3)");
+    assert_eq!(browser.text(".range"), "the whole run");
+    assert_eq!(browser.faults(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn without_its_script_a_page_still_shows_the_timeline_and_the_longest_pause() {
+    let mut browser = Browser::start();
+    browser.call(
+        "Emulation.setScriptExecutionDisabled",
+        json!({"value": true}),
+    );
+    let found = browser.open(&run_page(), 360, "light");
+    assert_eq!(
+        [
+            &found["charts"][0],
+            &found["charts"][1],
+            &found["charts"][2]
+        ],
+        ["Pauses", "Heap size", "Allocation rate"]
+    );
+    let row = browser.text("[data-timeline] tbody tr");
+    assert!(row.contains("0.730 s") && row.contains("9.00 ms"), "{row}");
+    assert_eq!(
+        browser.evaluate("document.querySelector('.controls').offsetHeight"),
+        0
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium, and axe-core in .tools"]
+fn axe_finds_nothing_serious_on_any_kind_of_page() {
+    let axe = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../.tools/node_modules/axe-core/axe.min.js"
+    );
+    let axe = std::env::var("AXE_CORE").unwrap_or(axe.into());
+    let axe = std::fs::read_to_string(axe).expect("CONTRIBUTING.md says how to install axe-core");
+    let side = |label| launches(label, &record("default"), 100);
+    let options = CompareOptions {
+        margin: 0.05,
+        allow_different_work: false,
+    };
+    let search = HeapSearch {
+        minimum_bytes: 2 << 20,
+        step_bytes: 1 << 20,
+        flaky: true,
+        probes: Vec::new(),
+    };
+    // One page with a section of each kind.
+    let page = full::combined(&[
+        report_of(long_run(20)),
+        Report::Comparison(Box::new(
+            Comparison::new(side("a"), side("b"), options).unwrap(),
+        )),
+        Report::HeapStudy(HeapStudy::new(search, vec![(None, side("no limit"))])),
+        sweep(),
+    ]);
+    let mut browser = Browser::start();
+    let mut serious = |page: &str, width, scheme| {
+        assert_eq!(browser.open(page, width, scheme)["overflows"], false);
+        browser.evaluate(&axe);
+        browser.evaluate("axe.run().then(found => found.violations.filter(each => /serious|critical/.test(each.impact)).map(each => each.id))")
+    };
+    assert_eq!(serious(&page.to_html(), 1280, "light"), json!([]));
+    assert_eq!(serious(&run_page(), 360, "dark"), json!([]));
+    assert_eq!(
+        serious("<!DOCTYPE html><title>no language</title>", 360, "dark"),
+        json!(["html-has-lang"])
     );
 }

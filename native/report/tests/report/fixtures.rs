@@ -1,5 +1,6 @@
 use gctest_analysis::{Launch, Launches};
-use gctest_record::{Profile, Record};
+use gctest_record::{Collection, Generation, Pause, Profile, Record};
+use gctest_report::full::Report;
 use serde_json::json;
 
 const MS: u64 = 1_000_000;
@@ -49,4 +50,61 @@ pub fn launches(label: &str, record: &Record, wall_ms: u64) -> Launches {
         },
     };
     Launches::new(label, (0..6).map(launch))
+}
+
+/// The collection with the one long pause of [`long_run`].
+pub const LONG_ONE: u64 = 73;
+
+/// A collection every 10 ms, each with all its sizes, and a missed frame for every tenth.
+pub fn long_run(collections: u64) -> Record {
+    let collection = |index: u64| {
+        let noise = index.wrapping_mul(2_654_435_761) % 1_000_003;
+        let duration_ns = if index == LONG_ONE {
+            9 * MS
+        } else {
+            MS + noise
+        };
+        let size = |number: u64| (200 << 20) + noise * 97 * number;
+        let generation = |number| Generation {
+            before_bytes: Some(size(number + 1)),
+            after_bytes: size(number),
+            fragmentation_after_bytes: Some(noise),
+        };
+        Collection {
+            index,
+            generation: u32::from(index.is_multiple_of(4)),
+            reason: "alloc_small".into(),
+            start_ns: Some(index * 10 * MS),
+            pauses: vec![Pause {
+                start_ns: index * 10 * MS,
+                duration_ns,
+                suspend_ns: noise / 8,
+            }],
+            heap_after_bytes: Some((0..5).map(size).sum()),
+            promoted_bytes: Some(noise * 20),
+            allocated_bytes: Some(16 << 20),
+            generations: (0..5).map(generation).collect(),
+            ..Collection::default()
+        }
+    };
+    let missed = |index: u64| json!({"frame": index, "due_ns": index * 10 * MS, "latency_ns": 20 * MS, "collection": index});
+    let missed: Vec<_> = (1..=collections).step_by(10).map(missed).collect();
+    let mut record = record("default");
+    record.wall_ns = Some((collections + 1) * 10 * MS);
+    record.frames = serde_json::from_value(
+        json!({"period_ns": 16 * MS, "count": collections, "missed": missed}),
+    )
+    .unwrap();
+    record.gc.as_mut().unwrap().events = Some((1..=collections).map(collection).collect());
+    record
+}
+
+pub fn report_of(record: Record) -> Report {
+    Report::Launches(Launches::new(
+        "",
+        [Launch {
+            name: "run.json".into(),
+            record,
+        }],
+    ))
 }

@@ -3,4 +3,5 @@ mod charts;
 mod damaged;
 mod fixtures;
 mod formats;
+mod page;
 mod text;

@@ -45,11 +45,7 @@ pub fn comparison(comparison: &Comparison) -> Document {
     ));
     document.note(margin_note(comparison.margin));
 
-    let runs: Vec<_> = sides
-        .iter()
-        .filter_map(|&(name, side)| Some((name, side.typical()?)))
-        .collect();
-    document.charts(&runs, &sides.map(|(name, side)| each_launch(name, side)));
+    document.charts(&sides, &sides.map(|(name, side)| each_launch(name, side)));
     document
 }
 

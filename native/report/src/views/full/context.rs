@@ -15,7 +15,7 @@ use crate::figures;
 const MOST_COMMANDS: usize = 24;
 const PROFILE_FILE: &str = "profile.xml";
 
-const WORDS: [(&str, &str); 8] = [
+const WORDS: [(&str, &str); 9] = [
     (
         "pause",
         "A time for which .NET's garbage collector stopped all of the program's threads.",
@@ -23,6 +23,10 @@ const WORDS: [(&str, &str); 8] = [
     (
         "gen0, gen1, gen2",
         "New objects are in gen0, and survivors move to gen1, then gen2. A collection is named for the oldest that it collects.",
+    ),
+    (
+        "LOH, POH",
+        "The heaps for large objects, and for objects that were allocated as pinned.",
     ),
     (
         "background",
@@ -67,9 +71,11 @@ pub(super) fn add_context(document: &mut Document, sets: &[&Launches]) {
 
 /// The fixed words, then the meaning of each metric that `sets` have.
 pub(super) fn glossary(sets: &[&Launches]) -> Vec<(String, String)> {
+    // A metric with no alias on a shared line is a part of the one before it.
     let rows = metric::TABLE
         .iter()
         .filter(|row| sets.iter().any(|set| set.metric(row.name).is_some()));
+    let rows = rows.filter(|row| row.summary_line.is_none() || !row.aliases.is_empty());
     let words = WORDS
         .into_iter()
         .chain(rows.map(|row| (row.label, row.meaning)));
@@ -109,6 +115,17 @@ fn facts(records: &[&Record]) -> Vec<(String, String)> {
             distinct(&|record| Some(record.gctest_version.clone())).join(", "),
         ),
     ];
+    let inherited = distinct(&|record| {
+        let settings = record
+            .settings
+            .iter()
+            .filter(|setting| setting.origin == SettingOrigin::Inherited);
+        let each: Vec<_> = settings
+            .map(|setting| format!("{}={}", setting.name, setting.requested))
+            .collect();
+        Some(each.join(" "))
+    });
+    let inherited = (!inherited.is_empty()).then(|| ("from the environment", inherited.join("; ")));
     let known = |value: String| {
         if value.is_empty() {
             "not recorded".into()
@@ -116,9 +133,10 @@ fn facts(records: &[&Record]) -> Vec<(String, String)> {
             value
         }
     };
+    let facts = facts.into_iter().chain(inherited);
     facts
         .map(|(label, value)| (label.into(), known(value)))
-        .into()
+        .collect()
 }
 
 /// From RFC 3339, such as `2026-01-31 23:59:59 +01:00`.
@@ -207,8 +225,32 @@ fn command<'a>(
         );
         option("iterations", profile.iterations.to_string());
     }
-    for name in workload.options.keys() {
+    let specs = scenarios::find(&record.scenario).map_or(&[][..], |scenario| scenario.options);
+    let default = |name| {
+        specs.iter().find(|spec| spec.name == name).map(|spec| {
+            if workload.quick {
+                spec.quick
+            } else {
+                spec.default
+            }
+        })
+    };
+    for (name, _) in workload
+        .options
+        .iter()
+        .filter(|&(name, &value)| default(name) != Some(value))
+    {
         option(name, workload.spell(name)?);
+    }
+    if record.app.as_ref().is_some_and(|app| app.timed) && !workload.options.contains_key("seconds")
+    {
+        option(
+            "seconds",
+            (record.wall_ns? as f64 / 1e9).round().max(1.0).to_string(),
+        );
+    }
+    for (name, value) in &record.environment.given_variables {
+        option("env", format!("{name}={value}"));
     }
     if figures::is_native(record) {
         option("heap", "native".into());

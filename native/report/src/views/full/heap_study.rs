@@ -3,7 +3,7 @@
 use gctest_analysis::units::{self, counted};
 use gctest_analysis::{HeapSize, HeapStudy, Launches, metric};
 
-use super::{labels, measured, median, title, typical_runs};
+use super::{labelled, labels, measured, median, title};
 use crate::chart::runs::Scatter;
 use crate::document::{Block, Document, Table};
 use crate::views::NO_VALUE;
@@ -61,7 +61,7 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
         .map(|launches| (Some(launches.label.clone()), launches.metrics.clone()))
         .collect();
     document.charts(
-        &typical_runs(sets.iter().copied()),
+        &labelled(&sets),
         &[Scatter {
             name: "heap limit",
             members,

@@ -11,6 +11,8 @@ use crate::{figures, views};
 
 /// The heading that ends a report's lead.
 pub(crate) const ALL_FIGURES: &str = "All figures";
+/// So that a table of missed frames cannot swell the page.
+const MOST_PAGE_ROWS: usize = 300;
 
 /// A single launch gets all its detail. Of several, the one with the median time stands for all.
 pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
@@ -20,15 +22,23 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
         document
             .blocks
             .push(Block::Tiles(figures::key_figures(record)));
-        story(&mut document, record, with_charts);
+        story(&mut document, record, launches, with_charts);
         document.blocks.push(Block::Heading(ALL_FIGURES.into()));
-        views::record::evidence(&mut document, record, usize::MAX);
+        views::record::evidence(
+            &mut document,
+            record,
+            if with_charts {
+                MOST_PAGE_ROWS
+            } else {
+                usize::MAX
+            },
+        );
         return document;
     }
     let mut document = views::launches::opening(launches);
     document.title = title([launches]);
     if let Some(typical) = launches.typical() {
-        story(&mut document, typical, with_charts);
+        story(&mut document, typical, launches, with_charts);
     }
     if with_charts {
         document.charts(&[], &[each_launch("a launch", launches)]);
@@ -39,12 +49,14 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
 }
 
 /// What stands out in a launch, then when it paused and for how long.
-fn story(document: &mut Document, record: &Record, with_charts: bool) {
+fn story(document: &mut Document, record: &Record, set: &Launches, with_charts: bool) {
     if with_charts {
         let explain = |collection: &Collection| (collection.reason.clone(), "");
         document
             .blocks
             .extend(Timeline::new(record, &explain).map(Block::Timeline));
-        document.blocks.push(Block::Charts(runs::of_one(record)));
+        document
+            .blocks
+            .push(Block::Charts(runs::of_one(record, set)));
     }
 }

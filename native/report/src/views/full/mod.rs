@@ -24,9 +24,9 @@ use crate::document::{Block, Document};
 use crate::figures;
 
 impl Document {
-    fn charts(&mut self, runs: &[runs::NamedRecord], scatters: &[Scatter]) {
+    fn charts(&mut self, sets: &[runs::NamedSet], scatters: &[Scatter]) {
         self.blocks.push(Block::Charts(
-            [runs::trade_offs(scatters), runs::side_by_side(runs)].concat(),
+            [runs::trade_offs(scatters), runs::side_by_side(sets)].concat(),
         ));
     }
 }
@@ -49,11 +49,8 @@ fn each_launch<'a>(name: &'a str, launches: &Launches) -> Scatter<'a> {
     }
 }
 
-/// The median launch of each set that has one.
-fn typical_runs<'a>(sets: impl IntoIterator<Item = &'a Launches>) -> Vec<runs::NamedRecord<'a>> {
-    sets.into_iter()
-        .filter_map(|launches| Some((launches.label.as_str(), launches.typical()?)))
-        .collect()
+fn labelled<'a>(sets: &[&'a Launches]) -> Vec<runs::NamedSet<'a>> {
+    sets.iter().map(|&set| (set.label.as_str(), set)).collect()
 }
 
 fn median(launches: &Launches, name: &str) -> String {

@@ -6,7 +6,7 @@ use gctest_analysis::units::counted;
 use gctest_analysis::{Cell, Launches, Ranking, Verdict};
 use gctest_record::SettingVerdict;
 
-use super::{change_text, labels, margin_note, measured, median, paste, title, typical_runs};
+use super::{change_text, labelled, labels, margin_note, measured, median, paste, title};
 use crate::chart::runs::Scatter;
 use crate::document::{self, Document, Table, Tone};
 use crate::views::{NO_VALUE, metric_label};
@@ -55,7 +55,7 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
     };
     let best_name = if contested { "best trade-off" } else { "cell" };
     document.charts(
-        &typical_runs(sets.iter().copied()),
+        &labelled(&sets),
         &[scatter(best_name, true), scatter("other", false)],
     );
 
