@@ -4,13 +4,19 @@ use std::collections::BTreeMap;
 
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric};
-use gctest_record::{Collection, Heap, Record, Status};
+use gctest_record::{App, AppOrigin, Collection, Heap, Record, Status};
 
 use crate::document::{Cell, Tone};
 use crate::text::printable;
 
+/// In a title. The report gives the whole command under "How it was measured".
+const LONGEST_COMMAND: usize = 80;
+
 /// What was run, such as `trees: profile default, 2 threads, 10 iterations`.
 pub(crate) fn workload(record: &Record) -> String {
+    if let Some(app) = &record.app {
+        return program(record, app);
+    }
     let mut parts = Vec::new();
     if let Some(profile) = &record.workload.profile {
         parts.push(format!("profile {}", profile.name));
@@ -35,6 +41,46 @@ pub(crate) fn workload(record: &Record) -> String {
     } else {
         format!("{}: {}", record.scenario, parts.join(", "))
     }
+}
+
+/// Such as `app: dotnet service.dll --port 80, first 10.0 s left out`.
+fn program(record: &Record, app: &App) -> String {
+    let name = app
+        .process
+        .as_ref()
+        .map(|process| process.name.as_str())
+        .filter(|name| !name.is_empty());
+    let mut title = match app.origin {
+        AppOrigin::Run => {
+            let command = app.command.join(" ");
+            match command.char_indices().nth(LONGEST_COMMAND) {
+                Some((end, _)) => format!("{}…", &command[..end]),
+                None => command,
+            }
+        }
+        AppOrigin::Attach => {
+            let pid = app
+                .process
+                .as_ref()
+                .map(|process| format!(" (pid {})", process.pid));
+            format!(
+                "{}{}, attached",
+                name.unwrap_or("a process"),
+                pid.unwrap_or_default()
+            )
+        }
+        AppOrigin::Import => {
+            let trace = app.trace.as_deref().unwrap_or("a trace");
+            name.map_or(trace.into(), |name| format!("{name}, from {trace}"))
+        }
+    };
+    if let Some(&skipped) = record.workload.options.get("skip_ms").filter(|&&ms| ms > 0) {
+        title += &format!(
+            ", first {} left out",
+            units::nanos(skipped.saturating_mul(1_000_000))
+        );
+    }
+    format!("{}: {title}", record.scenario)
 }
 
 pub(crate) fn is_native(record: &Record) -> bool {
@@ -98,6 +144,14 @@ pub fn outcome(record: &Record) -> String {
     }
 }
 
+/// Whether the record's time is how long a program was watched, and not how long its work took.
+fn is_excerpt(record: &Record) -> bool {
+    record
+        .app
+        .as_ref()
+        .is_some_and(|app| app.timed || app.origin != AppOrigin::Run)
+}
+
 fn completed(record: &Record) -> String {
     let opening = match (&record.frames, record.wall_ns) {
         (Some(frames), _) => format!(
@@ -105,6 +159,7 @@ fn completed(record: &Record) -> String {
             units::count(frames.missed.len() as u64),
             counted(frames.count as usize, "frame")
         ),
+        (None, Some(ns)) if is_excerpt(record) => format!("Measured for {}", units::nanos(ns)),
         (None, Some(ns)) => format!("Completed in {}", units::nanos(ns)),
         (None, None) => "Completed".into(),
     };
@@ -205,7 +260,9 @@ pub fn key_figures(record: &Record) -> Vec<(&'static str, Cell)> {
         ("Audit", record.audit_verdict().map(Cell::passed)),
         (
             "Throughput",
-            plain(throughput(record).filter(|_| !record.threads.is_empty())),
+            plain(
+                throughput(record).filter(|_| !record.threads.is_empty() || record.app.is_some()),
+            ),
         ),
         ("Median pause", plain(median)),
     ]

@@ -38,6 +38,7 @@ pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usiz
     if tables.p99_is_maximum {
         document.note("* Of fewer than 100 values, p99 is the maximum.");
     }
+    document.table(allocating_types(record, most_rows / 2));
     if let Some(frames) = &record.frames {
         missed_frames(document, record, frames, most_rows);
     }
@@ -55,6 +56,30 @@ pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usiz
         ]
     });
     document.table(Table::new(["check", "expected", "actual", "result"], rows));
+}
+
+/// The types that allocated most, up to `most` for each heap.
+fn allocating_types(record: &Record, most: usize) -> Table {
+    let rows = [(false, "small"), (true, "large")]
+        .into_iter()
+        .flat_map(|(large, size)| {
+            let types = record
+                .allocations
+                .iter()
+                .filter(move |each| each.large == large);
+            types.take(most).map(move |each| {
+                vec![
+                    each.name.clone(),
+                    size.into(),
+                    units::bytes(each.bytes),
+                    format!("{}%", each.percent),
+                ]
+            })
+        });
+    Table {
+        word_columns: 2,
+        ..Table::new(["type", "objects", "allocated, by sampling", "share"], rows)
+    }
 }
 
 fn present(

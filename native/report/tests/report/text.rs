@@ -1,6 +1,7 @@
 use gctest_analysis::{Goal, Ranking};
 use gctest_record::{
-    Check, Frames, GcSetting, Heap, MissedFrame, Record, SettingOrigin, SettingVerdict, Status,
+    App, Check, Frames, GcSetting, Heap, MissedFrame, Record, SettingOrigin, SettingVerdict,
+    Status, TypeAllocation,
 };
 use gctest_report::{
     closing_log_lines, full, key_figures, launches_summary, result_entry, summary,
@@ -217,4 +218,31 @@ fn columns_line_up_beside_wide_letters() {
         text.contains("#1 시계     6 of 6") && text.contains("#2 abcd     6 of 6"),
         "{text}"
     );
+}
+
+#[test]
+fn a_program_is_named_with_the_types_that_it_allocates() {
+    let mut record = Record {
+        scenario: "app".into(),
+        workload: Default::default(),
+        ..record("")
+    };
+    record.workload.options = [("limit_ms".into(), 100), ("skip_ms".into(), 2000)].into();
+    let command = vec!["dotnet".into(), "shop.dll".into()];
+    record.app = Some(App {
+        command,
+        timed: true,
+        ..App::default()
+    });
+    record.allocations = vec![TypeAllocation {
+        name: "System.Byte[]".into(),
+        large: true,
+        bytes: 3 << 20,
+        percent: 97,
+    }];
+    let expected = [
+        "app: dotnet shop.dll, first 2.00 s left out Measured for 100 ms",
+        "System.Byte[] large 3.00 MiB 97%",
+    ];
+    assert_says(&summary(&record), &expected);
 }

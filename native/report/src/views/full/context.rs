@@ -235,19 +235,15 @@ fn command<'a>(
             }
         })
     };
-    for (name, _) in workload
-        .options
-        .iter()
-        .filter(|&(name, &value)| default(name) != Some(value))
-    {
-        option(name, workload.spell(name)?);
-    }
-    if record.app.as_ref().is_some_and(|app| app.timed) && !workload.options.contains_key("seconds")
-    {
-        option(
-            "seconds",
-            (record.wall_ns? as f64 / 1e9).round().max(1.0).to_string(),
-        );
+    for (name, &value) in &workload.options {
+        match (&record.app, name.as_str()) {
+            (None, _) if default(name) != Some(value) => option(name, workload.spell(name)?),
+            (Some(_), "limit_ms") if value > 0 => {
+                option("seconds", (value as f64 / 1e3).to_string())
+            }
+            (Some(_), "skip_ms") if value > 0 => option("skip", (value as f64 / 1e3).to_string()),
+            _ => {}
+        }
     }
     for (name, value) in &record.environment.given_variables {
         option("env", format!("{name}={value}"));
@@ -272,6 +268,9 @@ fn command<'a>(
     }
     words.extend(workload.quick.then(|| "--quick".into()));
     if let Some(app) = &record.app {
+        words.extend(
+            (workload.options.get("allocations") == Some(&1)).then(|| "--allocations".into()),
+        );
         words.push("--".into());
         words.extend(app.command.iter().cloned());
     }
