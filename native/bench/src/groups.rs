@@ -92,6 +92,32 @@ pub fn events(programs: &Programs, round: u32) -> Result<Vec<Figure>> {
     )])
 }
 
+pub fn program(programs: &Programs, round: u32) -> Result<Vec<Figure>> {
+    // The program's CPU time under gctest, and both's together, over its time alone.
+    let ratios = |variables: &[(&str, &str)]| -> Result<_> {
+        let ((record, both), alone) = in_turn(
+            round,
+            || programs.program_under_gctest(variables),
+            || programs.program_alone(variables),
+        )?;
+        Ok([measured(record.cpu_ns)? / 1e9, both.cpu_seconds].map(|cpu| cpu / alone.cpu_seconds))
+    };
+    let [program, with_ours] = ratios(&[])?;
+    let [small_gen0, _] = ratios(&[
+        ("DOTNET_GCgen0size", "100000"),
+        ("DOTNET_GCGen0MaxBudget", "100000"),
+    ])?;
+    Ok(vec![
+        figure(
+            "a program's CPU time under gctest run / alone",
+            program,
+            "<= 1.03",
+        ),
+        figure("the same, with gctest's own added", with_ours, ""),
+        figure("the program's, with a 1 MiB gen0", small_gen0, ""),
+    ])
+}
+
 pub fn storm(programs: &Programs, _round: u32) -> Result<Vec<Figure>> {
     let (record, _) = programs.trees("--gc gen0size=1MiB --gc gen0maxbudget=1MiB")?;
     Ok(vec![

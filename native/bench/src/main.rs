@@ -43,6 +43,8 @@ enum Group {
     Handles,
     /// The memory tracker against no tracking
     Tracker,
+    /// A program under `gctest run` against the same program alone
+    Program,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -72,6 +74,7 @@ fn main() -> anyhow::Result<()> {
             Group::Scale => groups::scale,
             Group::Handles => groups::handles,
             Group::Tracker => groups::tracker,
+            Group::Program => groups::program,
         };
         let measured = (0..rounds)
             .map(|round| measure(&programs, round))

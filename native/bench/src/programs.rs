@@ -1,5 +1,6 @@
 //! The programs that are compared, each on the default profile with two threads.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -21,6 +22,8 @@ pub struct Programs {
     gctest: PathBuf,
     #[arg(long, hide = true)]
     bare_loop: PathBuf,
+    #[arg(long, hide = true)]
+    planted: PathBuf,
     /// The dotnet program of a .NET 8 or later
     #[arg(long, value_name = "FILE", default_value = "dotnet")]
     dotnet: PathBuf,
@@ -79,6 +82,35 @@ impl Programs {
         lines.for_each(drop);
         child.wait()?;
         elapsed.context("gctest never allocated")
+    }
+
+    /// The test program, which allocates a kilobyte for each of 3 million requests.
+    fn program(&self) -> [&OsStr; 4] {
+        let (dotnet, planted) = (self.dotnet.as_os_str(), self.planted.as_os_str());
+        [dotnet, planted, "healthy".as_ref(), "3000".as_ref()]
+    }
+
+    pub fn program_alone(&self, variables: &[(&str, &str)]) -> Result<Finished> {
+        let [dotnet, arguments @ ..] = self.program();
+        run(Command::new(dotnet)
+            .args(arguments)
+            .envs(variables.iter().copied()))
+    }
+
+    pub fn program_under_gctest(&self, variables: &[(&str, &str)]) -> Result<(Record, Finished)> {
+        let out = tempfile::tempdir()?;
+        let mut command = Command::new(&self.gctest);
+        command.args(["run", "--json", "--out"]).arg(out.path());
+        let finished = run(command
+            .arg("--")
+            .args(self.program())
+            .envs(variables.iter().copied()))?;
+        let record = Record::parse(finished.stdout.as_bytes())?.remove(0);
+        ensure!(
+            record.audit.passed == Some(true),
+            "the program's record failed its audit"
+        );
+        Ok((record, finished))
     }
 
     pub fn empty_program(&self) -> Result<Finished> {
