@@ -9,8 +9,10 @@ mod output;
 mod program;
 mod progress;
 
+use std::env;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
 
 use crate::commands::{attach, completions, decide, doctor, import, plan, run, tizen};
@@ -59,8 +61,26 @@ enum Command {
     },
 }
 
+/// As `Cli::parse`, with a tip for a command that lacks the `--` before it.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|mut error| {
+        let words: Vec<_> = env::args_os()
+            .map(|word| word.display().to_string())
+            .collect();
+        let is_program = |word: &String| word == "dotnet" || word.ends_with(".dll");
+        if error.kind() == ErrorKind::UnknownArgument
+            && words.iter().any(is_program)
+            && !words.contains(&"--".into())
+        {
+            let tip = "to measure your own program, put -- before its command".into();
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
+        }
+        error.exit()
+    })
+}
+
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match parse().command {
         Command::Run(args) => args.run(),
         Command::Attach(args) => args.run(),
         Command::Import(args) => args.run(),

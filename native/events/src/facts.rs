@@ -38,6 +38,8 @@ pub struct GcSettings {
 pub(crate) struct Facts {
     pub command_line: Option<String>,
     pub os: Option<String>,
+    /// When the runtime last gave those, as it does when tracing stops.
+    pub described_at_ns: Option<u64>,
     pub architecture: Option<String>,
     pub settings: Option<GcSettings>,
     pub latency_mode: Option<u32>,
@@ -118,6 +120,7 @@ impl Facts {
                 });
             }
             providers::PROCESS_INFO => {
+                self.described_at_ns = Some(event.at_ns);
                 [self.command_line, self.os, self.architecture] = [(); 3].map(|()| {
                     Some(text(&mut payload).trim().to_owned()).filter(|text| !text.is_empty())
                 });

@@ -113,6 +113,16 @@ impl Trace {
         self.facts.command_line.as_deref()
     }
 
+    /// How long after the counted part began the runtime started to end the trace. It may then take
+    /// 100 ms more to send the rest.
+    pub fn stopped_after_ns(&self) -> Option<u64> {
+        let at_ns = self
+            .facts
+            .described_at_ns
+            .filter(|_| self.partial.is_none())?;
+        Some(at_ns.saturating_sub(self.start_ns))
+    }
+
     pub fn settings(&self) -> Option<GcSettings> {
         self.facts.settings
     }

@@ -34,6 +34,15 @@ impl SubjectArgs {
     pub fn subjects(&self) -> Result<Vec<Subject>, Failure> {
         let mut workload = self.workload.clone();
         match &self.command[..] {
+            [] if let Some(word) = workload
+                .scenario
+                .as_ref()
+                .filter(|word| word.contains(['/', '.'])) =>
+            {
+                return Err(Failure::bad_input(format!(
+                    "{word:?} is no scenario; to measure your own program, put -- before its command"
+                )));
+            }
             [] => {}
             // `--` may also just end the options before a scenario's name.
             [word]

@@ -98,6 +98,13 @@ impl Program {
                  unset it, or pass --env {name}=1"
             ));
         }
+        // `dotnet` would take a missing assembly for a command of the SDK, which we would then measure.
+        let assembly = assembly_in(&self.command).filter(|_| self.starts_with_dotnet());
+        if let Some(missing) = assembly.filter(|path| !Path::new(path).exists()) {
+            return refuse(format!(
+                "cannot run {missing}: there is no such file; check its path, or build it first"
+            ));
+        }
         let program = self.to_command(conditions).get_program().to_owned();
         match which::which_in(&program, variables.get("PATH"), ".") {
             Ok(_) => Ok(()),
@@ -304,8 +311,7 @@ impl Program {
             _ => "it was ended by --seconds".into(),
         };
         Failure::bad_input(format!(
-            "{} started no .NET runtime that could be recorded ({how})\n  {cure}",
-            self.command[0]
+            "the command started no .NET runtime that could be recorded ({how})\n  {cure}"
         ))
     }
 
@@ -324,10 +330,9 @@ impl Program {
             End::TimeIsUp => return None,
             End::Exited if crash.status.success() => return None,
             End::Exited if let Some(failure) = start_failure => failure,
-            End::Exited if crash.was_interrupted() => return Some((Status::Cancelled, None)),
             End::Exited if crash.ran_out_of_memory(limited) => (
                 Status::OutOfMemory,
-                format!("the program ran out of memory ({})", crash.status),
+                format!("the program ended with {}", crash.status),
             ),
             End::Exited if crash.ended_by(Signal::KILL) => (
                 Status::Failed,
@@ -337,7 +342,10 @@ impl Program {
                 Status::Failed,
                 match crash.status.code() {
                     Some(code) => format!("the program exited with status {code}"),
-                    None => format!("the program crashed ({})", crash.status),
+                    None => match crash.was_interrupted() {
+                        true => format!("the program was ended from outside ({})", crash.status),
+                        false => format!("the program crashed ({})", crash.status),
+                    },
                 },
             ),
         };
@@ -360,7 +368,7 @@ impl Program {
                 "the busiest process that is no SDK tool"
             };
             record.warnings.push(format!(
-                "This is {}, {which}. The command also ran {}; choose one with --process, by name or number.",
+                "The figures are those of {}, {which}. The command also ran {}; choose one with --process, by name or number.",
                 shown.described.name,
                 list(&ended.sessions, is_other)
             ));
@@ -403,7 +411,7 @@ fn list(sessions: &[Session], include: impl Fn(&Session) -> bool) -> String {
 
 fn why_not_runnable(program: &Path) -> String {
     let name = program.display().to_string();
-    if name.to_lowercase().ends_with(".dll") {
+    if name.to_lowercase().ends_with(".dll") && program.exists() {
         format!("an assembly needs a runtime; write `-- dotnet {name}`")
     } else if program.is_file() && !name.contains('/') {
         format!("it is not on PATH; write ./{name}")

@@ -215,7 +215,9 @@ impl Args {
             let launch = || rounds::launch_cell(&cell, out, Some(timeout), &mut |_| {});
             let mut record = launch()?;
             // One slow or failed launch may have another cause, and would lead the search astray.
-            if record.status == Status::Cancelled || program_failed(&record) {
+            if record.status == Status::Cancelled
+                || record.status == Status::Failed && record.app.is_some()
+            {
                 record = launch()?;
             }
             probe.failure = why_too_small(&record, limit_bytes)?;

@@ -1,0 +1,192 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+
+use gctest_record::{Record, Status};
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::{Ran, Sandbox, can_unshare, eventually};
+use crate::{collections, planted};
+
+/// A process of the test's own, which ends with it.
+struct Target(Child);
+
+impl Target {
+    fn start(sandbox: &Sandbox, script: &str) -> Self {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).env("TMPDIR", sandbox.path(""));
+        Self(command.stdout(Stdio::null()).spawn().unwrap())
+    }
+
+    /// The test program, once it can be attached to.
+    fn planted(sandbox: &Sandbox, version: &str, arguments: &str) -> Self {
+        let target = Self::start(sandbox, &format!("exec {}", planted(version, arguments)));
+        eventually("the runtime", || {
+            let list = sandbox.gctest("attach").exits(0).stdout;
+            list.contains(&format!(" {}  GcTest.Planted", target.0.id()))
+                .then_some(())
+        });
+        target
+    }
+
+    fn attach(&self, options: &str) -> String {
+        format!("attach {} --out out {options}", self.0.id())
+    }
+
+    fn is_running(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_none()
+    }
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Starts `gctest LINE`, and returns when it has shown a collection.
+fn until_first_line(sandbox: &Sandbox, line: &str) -> Child {
+    let mut command = sandbox.command(line.split_whitespace());
+    let mut gctest = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut first = String::new();
+    BufReader::new(gctest.stdout.as_mut().unwrap())
+        .read_line(&mut first)
+        .unwrap();
+    assert!(first.contains("paused"), "{first}");
+    gctest
+}
+
+#[test]
+fn attach_shows_collections_until_ctrl_c_and_the_process_goes_on() {
+    for version in ["3.1", "10"] {
+        let sandbox = Sandbox::new();
+        let mut target = Target::planted(&sandbox, version, "induced 100s");
+        let mut killed = until_first_line(&sandbox, &target.attach(""));
+        killed.kill().unwrap();
+        killed.wait().unwrap();
+
+        let gctest = until_first_line(&sandbox, &target.attach("--trace kept.nettrace"));
+        kill_process(Pid::from_child(&gctest), Signal::INT).unwrap();
+        Ran::from(gctest.wait_with_output().unwrap()).exits(0);
+        let [record]: [Record; 1] = sandbox.saved().try_into().unwrap();
+        assert_eq!(
+            (record.status, record.audit.passed),
+            (Status::Completed, Some(true))
+        );
+        assert!(record.cpu_ns > Some(0) && record.peak_rss_bytes > Some(10 << 20));
+        let imported = sandbox
+            .gctest("import kept.nettrace --json --out other")
+            .exits(0)
+            .record();
+        assert!(collections(&record) > 0 && imported.gc == record.gc);
+        assert!(target.is_running());
+    }
+}
+
+#[test]
+fn blocked_output_does_not_keep_the_process_from_ending() {
+    let sandbox = Sandbox::new();
+    let (_reader, mut writer) = std::io::pipe().unwrap();
+    writer
+        .write_all(&vec![0; rustix::pipe::fcntl_getpipe_size(&writer).unwrap()])
+        .unwrap();
+    // Its trace is many times what a socket holds.
+    let budget = "export DOTNET_GCgen0size=10000 DOTNET_GCGen0MaxBudget=10000";
+    let mut target = Target::start(
+        &sandbox,
+        &format!("{budget}; exec {}", planted("8", "healthy 3s")),
+    );
+    eventually("the runtime", || {
+        sandbox
+            .gctest("attach")
+            .stdout
+            .contains(&format!(" {}  ", target.0.id()))
+            .then_some(())
+    });
+    let mut command = sandbox.command(target.attach("").split_whitespace());
+    let mut gctest = command
+        .stdout(writer.try_clone().unwrap())
+        .stderr(writer)
+        .spawn()
+        .unwrap();
+    eventually("the process to end", || {
+        (!target.is_running()).then_some(())
+    });
+    let record = eventually("the record", || sandbox.saved().pop());
+    assert!(collections(&record) > 0 && record.audit.lost_events == Some(0));
+    gctest.kill().unwrap();
+    gctest.wait().unwrap();
+}
+
+#[test]
+fn a_process_in_a_container_is_reached_from_the_host() {
+    if !can_unshare() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("private")).unwrap();
+    let inside = format!(
+        "export TMPDIR=$TMPDIR/private; mount -t tmpfs none $TMPDIR; exec {}",
+        planted("8", "induced 100s")
+    );
+    let script = sandbox.write("inside", inside);
+    let unshare = "exec unshare --map-root-user --pid --kill-child --mount-proc sh";
+    let container = Target::start(&sandbox, &format!("{unshare} '{}'", script.display()));
+    let pid = eventually("the runtime", || {
+        let refusal = sandbox.gctest(&container.attach("")).exits(2).stderr;
+        Some(
+            refusal
+                .split_once("try `gctest attach ")?
+                .1
+                .split_once('`')?
+                .0
+                .to_owned(),
+        )
+    });
+    assert_eq!(fs::read_dir(sandbox.path("private")).unwrap().count(), 0);
+    let record = eventually("a collection", || {
+        let record = sandbox
+            .gctest(&format!("attach {pid} --seconds 0.5 --json --out out"))
+            .exits(0)
+            .record();
+        (collections(&record) > 0).then_some(record)
+    });
+    assert!(record.app.unwrap().timed);
+}
+
+#[test]
+fn a_process_that_cannot_be_attached_to_gets_its_cause() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .gctest("attach 4194305")
+        .exits(2)
+        .says(&["no process"]);
+    let other = Target::start(&sandbox, "exec sleep 100");
+    sandbox
+        .gctest(&other.attach(""))
+        .exits(2)
+        .says(&["not a .NET process"]);
+    let script = format!(
+        "DOTNET_EnableDiagnostics=0 exec {}",
+        planted("8", "healthy 100s")
+    );
+    let silent = Target::start(&sandbox, &script);
+    eventually("the cause", || {
+        let refusal = sandbox.gctest(&silent.attach("")).exits(2).stderr;
+        refusal.contains("DOTNET_EnableDiagnostics=0").then_some(())
+    });
+    kill_process(Pid::from_child(&silent.0), Signal::STOP).unwrap();
+    eventually("the stop", || {
+        sandbox
+            .gctest(&silent.attach(""))
+            .exits(2)
+            .stderr
+            .contains("kill -CONT")
+            .then_some(())
+    });
+}

@@ -1,0 +1,41 @@
+use serde_json::Value;
+
+use crate::planted;
+use crate::support::{Ran, Sandbox, records_in};
+
+#[test]
+fn a_sweep_puts_each_value_in_the_command() {
+    let sandbox = Sandbox::new();
+    let line = "sweep --param mode=induced,healthy --launches 1 --json";
+    let result = sandbox.on_planted(line, "8", "{mode} 50").exits(0).stdout;
+    let result: Value = serde_json::from_str(&result).unwrap();
+    assert_eq!(result["cells"][1]["label"], "mode=healthy");
+    let [record] = records_in(&sandbox.path("out/cell-2")).try_into().unwrap();
+    assert_eq!(record.app.unwrap().command[2], "healthy");
+    sandbox
+        .on_planted(line, "8", "{mode} 50")
+        .exits(0)
+        .says(&["resuming after 2"]);
+    sandbox
+        .on_planted(line, "8", "{mode} 60")
+        .exits(2)
+        .says(&["another sweep"]);
+    sandbox
+        .on_planted(line, "8", "healthy 50")
+        .exits(2)
+        .says(&["no {mode}"]);
+    sandbox.gctest("compare out/cell-1 out/cell-2").exits(0);
+}
+
+#[test]
+fn min_heap_goes_by_a_command_s_exit_status() {
+    let sandbox = Sandbox::new();
+    let fits = "[ $((${DOTNET_GCHeapHardLimit:-99999999})) -ge 50000000 ]";
+    let script = format!("{} && {fits}", planted("8", "healthy 1"));
+    let line = "min-heap --step 32MiB --max 96MiB --launches 1 --multiples 1 --timeout 120 --json --out out -- sh -c";
+    let result = Ran::of(sandbox.command(line.split(' ')).arg(script))
+        .exits(0)
+        .says(&["32.0 MiB: the program exited with status 1"]);
+    let result: Value = serde_json::from_str(&result.stdout).unwrap();
+    assert_eq!(result["minimum_bytes"], 64 << 20);
+}
