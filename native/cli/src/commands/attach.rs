@@ -123,6 +123,9 @@ fn find(pid: u32) -> Result<Process, Failure> {
             "there is no process {pid}\n  `gctest attach` lists the .NET processes; one in a container has another id here"
         ));
     };
+    if let Some(whole) = process.thread_group().filter(|&whole| whole != pid) {
+        return refuse(format!("{pid} is a thread; its process is {whole}"));
+    }
     let name = process.name();
     match process.variables() {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {

@@ -82,6 +82,13 @@ impl Process {
             .is_some_and(|state| state.eq_ignore_ascii_case("T"))
     }
 
+    /// `/proc` answers for a thread's id too. This gives the id of its process.
+    pub fn thread_group(self) -> Option<u32> {
+        status_field(&self.read("status").ok()?, "Tgid")?
+            .parse()
+            .ok()
+    }
+
     pub fn has_reaped_children(self) -> bool {
         self.stat(CHILDREN_FAULTS)
             .is_none_or(|faults| faults != "0")

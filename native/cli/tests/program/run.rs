@@ -156,7 +156,8 @@ fn an_interrupt_keeps_the_record_and_ends_the_program() {
 
 #[test]
 fn settings_are_read_back_from_the_events_and_types_are_sampled_on_request() {
-    let line = "run --json --allocations --gc gen0maxbudget=2MiB --gc conservememory=5 --env MODE=x";
+    let line =
+        "run --json --allocations --gc gen0maxbudget=2MiB --gc conservememory=5 --env MODE=x";
     let record = Sandbox::new()
         .on_planted(line, "8", "healthy 30")
         .exits(0)
