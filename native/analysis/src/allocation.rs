@@ -24,11 +24,8 @@ fn curve(record: &Record) -> Vec<(u64, f64)> {
         }
     }
     steps.sort_by_key(|(at_ns, _)| *at_ns);
-    // A scenario begins with a collection. A program may have allocated before it was watched.
-    match steps.first_mut() {
-        Some((_, bytes)) if record.app.is_some() => *bytes = 0.0,
-        Some(_) => steps.insert(0, (0, 0.0)),
-        None => {}
+    if !steps.is_empty() {
+        steps.insert(0, (0, 0.0));
     }
     let mut sum = 0.0;
     for (_, bytes) in &mut steps {
@@ -56,6 +53,11 @@ fn rate(curve: &[(u64, f64)], span: &Range<u64>) -> f64 {
 pub fn rates(record: &Record, most: usize) -> Vec<(Range<u64>, f64)> {
     let curve = curve(record);
     let mut edges: Vec<_> = curve.iter().map(|point| point.0).collect();
+    // A program that was already running allocated some of its first step before it was watched.
+    let first = record.collections().and_then(<[_]>::first);
+    if record.app.is_some() && first.is_some_and(|first| first.index > 1) && !edges.is_empty() {
+        edges.remove(0);
+    }
     if edges.len() > most + 1 {
         let (first, length) = (edges[0], u128::from(edges[edges.len() - 1] - edges[0]));
         edges = (0..=most as u128)
@@ -74,16 +76,12 @@ pub fn rates(record: &Record, most: usize) -> Vec<(Range<u64>, f64)> {
 /// Bytes a second in the first and in the second half of the run. `None` with too few collections, or if they do not account for the bytes.
 pub fn halves(record: &Record) -> Option<[f64; 2]> {
     let mut curve = curve(record);
-    let (&(start, _), &(last, sum)) = (
-        curve.first()?,
-        curve.get(FEWEST_FOR_HALVES).and(curve.last())?,
-    );
+    let &(last, sum) = curve.get(FEWEST_FOR_HALVES).and(curve.last())?;
     // To the run's end, or a program that has all but stopped would look as busy as ever.
     let end = record.wall_ns?.max(last);
     let total = record
         .audit
         .allocated_bytes
-        .filter(|_| record.app.is_none())
         .map_or(sum, |total| total as f64);
     let largest_step = curve
         .windows(2)
@@ -94,6 +92,6 @@ pub fn halves(record: &Record) -> Option<[f64; 2]> {
         return None;
     }
     curve.push((end, sum + since_last));
-    let middle = start.midpoint(end);
-    (middle > start).then(|| [start..middle, middle..end].map(|half| rate(&curve, &half).round()))
+    let middle = end / 2;
+    (middle > 0).then(|| [0..middle, middle..end].map(|half| rate(&curve, &half).round()))
 }

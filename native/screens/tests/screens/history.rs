@@ -1,7 +1,7 @@
 use std::fs;
 
 use gctest_record::{Record, Status, SystemEvent, SystemEventKind};
-use gctest_screens::Key::{Down, Ok};
+use gctest_screens::Key::{Down, Ok, Right};
 
 use crate::user::{Device, HD, User, record};
 
@@ -115,4 +115,15 @@ fn a_renamed_profile_is_the_same_work_as_it_is_for_compare() {
         .start_at_menu(HD)
         .choose("History")
         .sees("3.00 s (+50.0%)");
+}
+
+#[test]
+fn a_result_shows_the_metrics_of_the_table() {
+    let mut promoting = record(1000);
+    promoting.gc.as_mut().unwrap().events.as_mut().unwrap()[0].promoted_bytes = Some(3 << 20);
+    let device = Device::new();
+    device.keep([promoting]);
+    let mut user = device.start_at_menu(HD);
+    user.choose("History").press(&[Ok]);
+    assert!((0..12).any(|_| user.press(&[Right]).text().contains("promoted: 3.00 MiB")));
 }
