@@ -27,14 +27,10 @@ pub fn is_trace(path: &Path) -> bool {
 
 /// The error's text follows the file's name.
 pub fn import(path: &Path, skip_ms: u64) -> Result<Record, String> {
-    let file = gctest_files::open(path).map_err(|error| format!("cannot be read: {error}"))?;
+    let unreadable = |error| format!("cannot be read: {error}");
+    let file = gctest_files::open(path).map_err(unreadable)?;
     let source = BufReader::with_capacity(BUFFER_BYTES, file);
-    let trace = Trace::read(source, skip_ms * 1_000_000, |_, _| {}).map_err(|error| match error
-        .raw_os_error()
-    {
-        Some(_) => format!("cannot be read: {error}"),
-        None => error.to_string(),
-    })?;
+    let trace = Trace::read(source, skip_ms * 1_000_000, |_, _| {}).map_err(unreadable)?;
     if !trace.has_gc_events() {
         let cut = trace
             .partial
