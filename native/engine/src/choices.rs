@@ -110,7 +110,7 @@ fn options(scenario: &Scenario, choices: &Choices) -> Result<BTreeMap<String, u6
         .iter()
         .map(value_of)
         .collect::<Result<_, String>>();
-    let values = values.and_then(|values| (scenario.check)(&values).map(|()| values));
+    let values = values.and_then(|mut values| (scenario.check)(&mut values).map(|()| values));
     values.map_err(RequestError::Option)
 }
 

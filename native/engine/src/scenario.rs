@@ -11,8 +11,9 @@ pub struct Scenario {
     /// Whether it allocates a profile's trees, and so takes threads, iterations and a heap.
     pub uses_profile: bool,
     pub options: &'static [OptionSpec],
-    /// Refuses options that are each in range but do not fit together.
-    pub(crate) check: fn(&BTreeMap<String, u64>) -> Result<(), String>,
+    /// Refuses options that are each in range but do not fit together, and removes any that
+    /// the others leave unused.
+    pub(crate) check: fn(&mut BTreeMap<String, u64>) -> Result<(), String>,
     pub(crate) run: fn(&mut Context) -> Result<(), Stop>,
 }
 

@@ -8,6 +8,7 @@ mod audit;
 mod collection;
 mod environment;
 mod file;
+mod frames;
 mod gc;
 mod record;
 mod results;
@@ -22,7 +23,8 @@ pub use collection::{
 };
 pub use environment::{Environment, GcSetting, RuntimeInfo, SettingOrigin, SettingVerdict};
 pub use file::{FORMAT, LoadError};
+pub use frames::{Frames, LatencySplit, MissedFrame};
 pub use gc::{EventSource, Gc, TypeAllocation};
 pub use gctest_workload::{Counts, ObjectSizes, Profile};
 pub use record::{Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
-pub use results::{Check, Declaration, Frames, HeapSample, Measurement, MissedFrame, ThreadResult};
+pub use results::{Check, Declaration, HeapSample, Measurement, ThreadResult};

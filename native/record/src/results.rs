@@ -102,25 +102,3 @@ impl Check {
         self.expected == self.actual
     }
 }
-
-/// The outcome of the `frames` scenario. Its latencies are among the measurements.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Frames {
-    pub period_ns: u64,
-    /// Frames that were due.
-    pub count: u64,
-    pub missed: Vec<MissedFrame>,
-}
-
-/// A frame that ended after the next one was due.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct MissedFrame {
-    pub frame: u64,
-    pub due_ns: u64,
-    /// From when it was due to when it ended.
-    pub latency_ns: u64,
-    /// The `index` of the collection that delayed it. Null if pauses do not explain the miss.
-    pub collection: Option<u64>,
-}

@@ -24,4 +24,4 @@ pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
 pub use text::printable;
 #[cfg(feature = "files")]
 pub use views::full;
-pub use views::{launches_summary, summary};
+pub use views::{conclusions, launches_summary, summary};

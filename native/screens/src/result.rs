@@ -1,7 +1,9 @@
 //! The pages that show one record.
 
 use gctest_record::{Record, Status};
-use gctest_report::{Tone, chart, key_figures, measurement_medians, metric_lines, outcome};
+use gctest_report::{
+    Tone, chart, conclusions, key_figures, measurement_medians, metric_lines, outcome,
+};
 
 use crate::draw::pages::{Entry, Pages};
 use crate::draw::{self, color};
@@ -12,6 +14,10 @@ pub fn pages(record: &Record, problems: &[String], round: bool) -> Pages {
     let cautions = cautions(record, problems);
     add_overview(&mut pages, record, cautions.len(), round);
     pages.add_text("Warnings", &cautions);
+    let sentences = conclusions(record)
+        .into_iter()
+        .map(|text| Entry::sentence(text, color::TEXT));
+    pages.add_text("Conclusions", &sentences.collect::<Vec<_>>());
 
     let limits = draw::chart::limits(round);
     for (brief_title, chart) in [

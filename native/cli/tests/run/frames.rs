@@ -78,3 +78,32 @@ fn a_planted_stall_is_reported_at_its_length() {
     );
     assert!(frames.missed.iter().all(|miss| miss.collection.is_none()));
 }
+
+#[test]
+fn the_real_rate_is_what_the_runtime_counts() {
+    let sandbox = Sandbox::new();
+    let record = sandbox
+        .run("frames --threads 1 --seconds 1 --real-rate 16")
+        .exits(0)
+        .record();
+    assert!(!record.workload.options.contains_key("rate"));
+    let long_lived = gctest_record::Counts {
+        long_lived_nodes: record.threads[0].counts.long_lived_nodes.clone(),
+        ..Default::default()
+    };
+    let before = record.object_sizes.unwrap().bytes_of(
+        &long_lived,
+        record.threads[0].long_lived_large_arrays,
+        12 << 10,
+    );
+    let mib = (record.audit.allocated_bytes.unwrap() - before) as f64 / f64::from(1 << 20);
+    // The last bucket of 1.5 MiB may overshoot. A machine too busy for the rate says so.
+    assert!(
+        mib < 18.0 && (mib > 15.0 || !record.warnings.is_empty()),
+        "{mib}"
+    );
+    sandbox
+        .run("frames --rate 5 --real-rate 8")
+        .exits(2)
+        .says(&["not both"]);
+}

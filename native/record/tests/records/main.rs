@@ -1,3 +1,5 @@
+mod frames;
+
 use gctest_record::{LoadError, Record, Status};
 use proptest::prelude::*;
 use serde_json::{Value, json};

@@ -63,6 +63,13 @@ pub(super) fn opening(launches: &Launches) -> Document {
         answer += &format!(", with these medians: {medians}");
     }
     let mut document = Document::new(launches.label.clone(), answer + ".");
+    let conclusions = launches
+        .typical()
+        .map(super::conclusions)
+        .unwrap_or_default();
+    if !conclusions.is_empty() {
+        document.note(format!("From the median launch: {}", conclusions.join(" ")));
+    }
     document.warnings(launches.warnings());
     document
 }

@@ -4,6 +4,7 @@
 pub mod full;
 mod launches;
 mod record;
+mod scenarios;
 
 use gctest_analysis::Estimate;
 use gctest_analysis::metric::label as metric_label;
@@ -11,6 +12,7 @@ use gctest_analysis::units::Unit;
 
 pub use launches::launches_summary;
 pub use record::summary;
+pub use scenarios::conclusions;
 
 /// Stands in a table for a figure that does not exist.
 const NO_VALUE: &str = "-";

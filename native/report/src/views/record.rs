@@ -1,20 +1,21 @@
 //! One launch.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric, record_warnings};
 use gctest_record::{
-    Collection, EventSource, Frames, GcSetting, Record, SettingOrigin, SettingVerdict,
+    Collection, EventSource, GcSetting, Measurement, Record, SettingOrigin, SettingVerdict, Status,
 };
 
 use super::NO_VALUE;
+use super::scenarios::Results;
 use crate::document::{Cell, Document, Table};
 use crate::figures::{self, absent};
 
 /// A 60 Hz frame, then the delays that people notice.
 const MMU_WINDOWS_NS: [u64; 3] = [16_666_667, 100_000_000, 1_000_000_000];
-/// The most rows of threads, passed checks or causes of missed frames in a summary.
+/// The most rows of threads, passed checks or stutters in a summary.
 const SUMMARY_ROWS: usize = 10;
 
 /// The summary that fits one screen.
@@ -25,23 +26,40 @@ pub fn summary(record: &Record) -> String {
 }
 
 pub(super) fn opening(record: &Record) -> Document {
-    let mut document = Document::new(figures::workload(record), figures::outcome(record));
-    document.warnings(record_warnings(record));
+    let own = Results::of(record, 0);
+    let mut lines = own.conclusions;
+    // Such a scenario forces its collections, so its time and its pauses in all say little.
+    let leads = own.replace_measurements && record.status == Status::Completed;
+    lines.insert(
+        if leads { lines.len() } else { 0 },
+        figures::outcome(record),
+    );
+    let mut document = Document::new(figures::workload(record), lines.remove(0));
+    lines.into_iter().for_each(|line| document.note(line));
+    let mut warnings = record_warnings(record);
+    // Version 0.1.0 gave a stall as a warning. It is among the conclusions.
+    warnings.retain(|text| !(leads && text.starts_with("safepoint/")));
+    document.warnings(warnings);
     document
 }
 
 pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usize) {
+    let own = Results::of(record, most_rows);
+    let lists_measurements = !own.replace_measurements || most_rows > SUMMARY_ROWS;
+    own.add_tables_to(document);
     document.facts([conditions(record), results(record, most_rows)].concat());
     let mut tables = Distributions::default();
     document.table(tables.pauses(record.collections().unwrap_or_default()));
-    document.table(tables.measurements(record));
+    if lists_measurements {
+        document.table(tables.measurements(record));
+    }
     if tables.p99_is_maximum {
         document.note("* Of fewer than 100 values, p99 is the maximum.");
     }
-    document.table(allocating_types(record, most_rows / 2));
-    if let Some(frames) = &record.frames {
-        missed_frames(document, record, frames, most_rows);
+    if lists_measurements {
+        document.facts(meanings(record));
     }
+    document.table(allocating_types(record, most_rows / 2));
     let shown = record
         .checks
         .iter()
@@ -80,6 +98,21 @@ fn allocating_types(record: &Record, most: usize) -> Table {
         word_columns: 2,
         ..Table::new(["type", "objects", "allocated, by sampling", "share"], rows)
     }
+}
+
+/// Each declared meaning once, under the first measurement that has it.
+fn meanings(record: &Record) -> Vec<(String, String)> {
+    let mut seen = BTreeSet::new();
+    let first_of_its_kind = |Measurement { name, .. }: &Measurement| {
+        let meaning = &record.declarations.get(name)?.meaning;
+        seen.insert(meaning)
+            .then(|| (name.clone(), meaning.clone()))
+    };
+    record
+        .measurements
+        .iter()
+        .filter_map(first_of_its_kind)
+        .collect()
 }
 
 fn present(
@@ -320,51 +353,5 @@ impl Distributions {
             )
         });
         Table::new(["measurement", "samples", "median", "p99", "max"], rows)
-    }
-}
-
-fn missed_frames(document: &mut Document, record: &Record, frames: &Frames, most_rows: usize) {
-    let mut by_cause = BTreeMap::<Option<u64>, (u64, u64)>::new();
-    for missed in &frames.missed {
-        let (count, worst_ns) = by_cause.entry(missed.collection).or_default();
-        *count += 1;
-        *worst_ns = missed.latency_ns.max(*worst_ns);
-    }
-    let mut causes: Vec<_> = by_cause.into_iter().collect();
-    causes.sort_by_key(|&(_, misses)| std::cmp::Reverse(misses));
-    let collections = record.collections();
-    let rows = causes
-        .iter()
-        .take(most_rows)
-        .map(|&(index, (count, worst_ns))| {
-            let collection = collections
-                .unwrap_or_default()
-                .iter()
-                .find(|collection| Some(collection.index) == index);
-            let cause = match (index, collection) {
-                (_, Some(found)) => format!(
-                    "collection {} ({}, {})",
-                    found.index,
-                    figures::kind(found),
-                    found.reason
-                ),
-                (Some(index), None) => format!("collection {index}"),
-                (None, _) if collections.is_some() => "not the collector".into(),
-                (None, _) => "unknown, without GC events".into(),
-            };
-            let pause = collection.map_or(NO_VALUE.into(), |found| units::nanos(found.pause_ns()));
-            vec![cause, pause, units::count(count), units::nanos(worst_ns)]
-        });
-    document.table(Table::new(
-        ["cause of missed frames", "pause", "missed", "worst latency"],
-        rows,
-    ));
-    if let Some(rest) = causes.get(most_rows..).filter(|rest| !rest.is_empty()) {
-        let missed: u64 = rest.iter().map(|(_, (count, _))| count).sum();
-        document.note(format!(
-            "{} more missed for {}; `gctest report` lists them.",
-            units::count(missed),
-            counted(rest.len(), "other cause")
-        ));
     }
 }

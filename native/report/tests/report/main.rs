@@ -4,4 +4,5 @@ mod damaged;
 mod fixtures;
 mod formats;
 mod page;
+mod scenarios;
 mod text;

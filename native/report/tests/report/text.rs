@@ -1,7 +1,6 @@
 use gctest_analysis::{Goal, Ranking};
 use gctest_record::{
-    App, Check, Frames, GcSetting, Heap, MissedFrame, Record, SettingOrigin, SettingVerdict,
-    Status, TypeAllocation,
+    App, Check, GcSetting, Heap, Record, SettingOrigin, SettingVerdict, Status, TypeAllocation,
 };
 use gctest_report::{
     closing_log_lines, full, key_figures, launches_summary, result_entry, summary,
@@ -10,7 +9,7 @@ use gctest_report::{
 use crate::fixtures::{launches, record};
 
 #[track_caller]
-fn assert_says(text: &str, phrases: &[&str]) {
+pub fn assert_says(text: &str, phrases: &[&str]) {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     for phrase in phrases {
         assert!(text.contains(phrase), "no {phrase:?} in: {text}");
@@ -115,35 +114,6 @@ fn failures_and_ignored_settings_are_loud() {
         "recorded 1 of 2",
         "1 of 20 FAILED",
         "check15 7 9 FAILED",
-    ];
-    assert_says(&summary(&record), &expected);
-}
-
-#[test]
-fn missed_frames_are_listed_by_cause() {
-    let missed = |collection, latency_ns| MissedFrame {
-        frame: 0,
-        due_ns: 0,
-        latency_ns,
-        collection,
-    };
-    let missed = vec![
-        missed(Some(3), 30_000_000),
-        missed(Some(3), 20_000_000),
-        missed(None, 18_000_000),
-    ];
-    let record = Record {
-        frames: Some(Frames {
-            period_ns: 16_666_667,
-            count: 6,
-            missed,
-        }),
-        ..record("default")
-    };
-    let expected = [
-        "Missed 3 of 6 frames",
-        "collection 3 (gen0, alloc_small) 10.0 ms 2 30.0 ms",
-        "not the collector - 1 18.0 ms",
     ];
     assert_says(&summary(&record), &expected);
 }

@@ -1,16 +1,20 @@
 //! `frames`: a 60 Hz thread works to a fixed schedule while the profile allocates at a set rate.
 
+mod cpu_wait;
 mod schedule;
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
-use gctest_record::{Frames, Record};
+use gctest_record::{Counts, Frames, Record};
+use gctest_workload::NodeTable;
 
-use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns, missed_frames};
+use self::cpu_wait::CpuWait;
+use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns};
 use super::measure::{Figure, Measure, cost};
 use super::trees::pace::{Pace, Pacer};
 use super::trees::workers::Workers;
@@ -25,6 +29,8 @@ const SECONDS: OptionSpec = OptionSpec::number("seconds", 10, 1..=3600)
     .help("How long frames are drawn");
 const RATE: OptionSpec = OptionSpec::number("rate", 30, 1..=100_000)
     .help("The profile's nominal MiB of nodes allocated each second, by all threads together");
+const REAL_RATE: OptionSpec = OptionSpec::number("real-rate", 0, 0..=100_000)
+    .help("MiB really allocated each second, as the runtime counts an app's; it replaces --rate");
 const FRAME_WORK: OptionSpec = OptionSpec::number("frame-work", 4000, 1..=16_000)
     .help("Microseconds of CPU time that one frame needs");
 
@@ -32,8 +38,8 @@ pub(super) const SCENARIO: Scenario = Scenario {
     name: "frames",
     summary: "Frames that a 60 Hz thread misses while the profile allocates",
     uses_profile: true,
-    options: &[SECONDS, RATE, FRAME_WORK],
-    check: |_| Ok(()),
+    options: &[SECONDS, RATE, REAL_RATE, FRAME_WORK],
+    check: keep_one_rate,
     run,
 };
 
@@ -42,6 +48,29 @@ const LONGEST_SLEEP_NS: u64 = 20_000_000;
 /// The share of the buckets that must be built for the rate to count as kept.
 const RATE_KEPT: f64 = 0.95;
 
+/// The record holds only the rate that is used, so runs that use the same one are the same work.
+fn keep_one_rate(options: &mut BTreeMap<String, u64>) -> Result<(), String> {
+    let unused = match (options[REAL_RATE.name], options[RATE.name]) {
+        (0, _) => REAL_RATE,
+        (_, nominal) if nominal == RATE.default => RATE,
+        _ => return Err("give --rate or --real-rate, not both".into()),
+    };
+    options.remove(unused.name);
+    Ok(())
+}
+
+/// The bytes that a bucket really allocates on this heap, on average, with its large arrays.
+fn real_bucket_bytes(run: &Context, Workers { plan, sizes }: &Workers) -> Result<f64, Stop> {
+    let table = NodeTable::unless_stopped(plan, 0, || run.control.proceed())?;
+    let counts = Counts {
+        long_lived_nodes: Vec::new(),
+        long_lived_roots: 0,
+        ..plan.counts(&table)
+    };
+    let bytes = sizes.bytes_of(&counts, 0, plan.large_arrays.payload_bytes);
+    Ok(bytes as f64 / plan.buckets_per_thread() as f64)
+}
+
 fn run(run: &mut Context) -> Result<(), Stop> {
     let workers = Workers::new(run)?;
     let (heap, control) = (run.heap, run.control);
@@ -49,9 +78,13 @@ fn run(run: &mut Context) -> Result<(), Stop> {
     let work_ns = run.option(&FRAME_WORK) * 1000;
     control.expect_steps(count);
     heap.compute()?;
+    let (rate, bucket_bytes) = match run.option(&REAL_RATE) {
+        0 => (RATE, workers.plan.bucket_bytes as f64),
+        _ => (REAL_RATE, real_bucket_bytes(run, &workers)?),
+    };
     let pace = SteadyRate {
         threads: workers.plan.threads,
-        bucket_ns: workers.plan.bucket_bytes as f64 * 1e9 / (run.option(&RATE) << 20) as f64,
+        bucket_ns: bucket_bytes * 1e9 / (run.option(&rate) << 20) as f64,
         duration_ns: due_ns(count),
         ..SteadyRate::default()
     };
@@ -60,9 +93,17 @@ fn run(run: &mut Context) -> Result<(), Stop> {
     let outcome = workers.work(run, &pace, None, |phase, pacer| {
         let mut draw_all = || {
             let first_ns = pace.wait_for_start(pacer)?;
+            let mut cpu_wait = CpuWait::of_this_thread();
+            cpu_wait.take_ns();
             (0..count).try_for_each(|frame| {
                 pacer.proceed()?;
-                frames.push(draw(heap, phase, first_ns + due_ns(frame), work_ns)?);
+                let due_ns = first_ns + due_ns(frame);
+                draw(heap, phase, due_ns, work_ns)?;
+                frames.push(Frame {
+                    due_ns,
+                    end_ns: phase.elapsed_ns(),
+                    cpu_wait_ns: cpu_wait.take_ns(),
+                });
                 control.advance(1);
                 Ok(())
             })
@@ -72,20 +113,22 @@ fn run(run: &mut Context) -> Result<(), Stop> {
         drawn
     });
 
-    add_frames(&mut run.record, &frames);
+    add_frames(&mut run.record, &frames, work_ns);
     let kept =
         pace.buckets.load(Relaxed) as f64 / (pace.duration_ns as f64 / pace.bucket_ns).floor();
     if outcome.is_ok() && kept < RATE_KEPT {
         let percent = kept * 100.0;
-        let warning =
-            format!("The threads reached only {percent:.0}% of the allocation rate. Lower --rate.");
+        let warning = format!(
+            "The threads reached only {percent:.0}% of the allocation rate. Lower --{}.",
+            rate.name
+        );
         run.record.warnings.push(warning);
     }
     outcome
 }
 
 /// The work is CPU time, not time on the clock, which would run on through a pause and hide it.
-fn draw(heap: &dyn TreeHeap, phase: Phase, due_ns: u64, work_ns: u64) -> Result<Frame, Stop> {
+fn draw(heap: &dyn TreeHeap, phase: Phase, due_ns: u64, work_ns: u64) -> Result<(), Stop> {
     thread::sleep(Duration::from_nanos(
         due_ns.saturating_sub(phase.elapsed_ns()),
     ));
@@ -93,25 +136,37 @@ fn draw(heap: &dyn TreeHeap, phase: Phase, due_ns: u64, work_ns: u64) -> Result<
     while clock::thread_cpu_ns() < done_at_cpu_ns {
         heap.compute()?;
     }
-    Ok(Frame {
-        due_ns,
-        end_ns: phase.elapsed_ns(),
-    })
+    Ok(())
 }
 
-fn add_frames(record: &mut Record, frames: &[Frame]) {
+fn add_frames(record: &mut Record, frames: &[Frame], work_ns: u64) {
     if frames.is_empty() {
         return record.mark_unavailable("frames", "the run stopped before the first frame");
     }
-    let missed = missed_frames(frames, PERIOD_NS, record.collections().unwrap_or_default());
-    if record.collections().is_none() {
-        record.mark_unavailable("frames.missed.collection", "no collections were recorded");
-    }
-    record.frames = Some(Frames {
+    let misses = (0..)
+        .zip(frames)
+        .filter_map(|(number, frame)| Some((frame.miss(number)?, frame.cpu_wait_ns)));
+    let (missed, cpu_waits_ns): (_, Vec<_>) = misses.unzip();
+    let cpu_waits_ns: Option<Vec<u64>> = cpu_waits_ns.into_iter().collect();
+    let mut result = Frames {
         period_ns: PERIOD_NS,
         count: frames.len() as u64,
         missed,
-    });
+        ..Frames::default()
+    };
+    result.split_misses(work_ns, record.collections(), cpu_waits_ns.as_deref());
+    record.frames = Some(result);
+    if record.collections().is_none() {
+        for path in ["frames.missed.collection", "frames.splits.paused_ns"] {
+            record.mark_unavailable(path, "no collections were recorded");
+        }
+    }
+    if cpu_waits_ns.is_none() {
+        record.mark_unavailable(
+            "frames.splits.cpu_wait_ns",
+            "this kernel does not count waiting for a CPU",
+        );
+    }
     for frame in frames {
         record.sample("frames/latency", LATENCY, frame.latency_ns() as f64);
     }

@@ -48,7 +48,7 @@ pub(super) const SCENARIO: Scenario = Scenario {
 
 const MOST_BYTES: u64 = 2 << 30;
 
-fn blocks_fit(options: &BTreeMap<String, u64>) -> Result<(), String> {
+fn blocks_fit(options: &mut BTreeMap<String, u64>) -> Result<(), String> {
     let (blocks, bytes) = (options[BLOCKS.name], options[BLOCK_BYTES.name]);
     if blocks * bytes > MOST_BYTES {
         return Err(format!(

@@ -44,7 +44,7 @@ const BLOCK_RUNS: u64 = 100;
 const MOST_PINNED_BYTES: u64 = 1 << 30;
 const NO_PINNED_HEAP: &str = "the pinned object heap needs .NET 5 or later";
 
-fn pins_fit(options: &BTreeMap<String, u64>) -> Result<(), String> {
+fn pins_fit(options: &mut BTreeMap<String, u64>) -> Result<(), String> {
     let [pins, bytes, slots] = [PINS, PIN_BYTES, SLOTS].map(|spec| options[spec.name]);
     if pins >= slots {
         Err(format!(

@@ -1,7 +1,6 @@
 //! The samples of one shape at one thread count, and the figures made from them.
 
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use gctest_record::{Pause, Record};
 
@@ -56,7 +55,7 @@ impl Case {
         );
     }
 
-    pub(super) fn add_context(&self, record: &mut Record, deadline: Duration) {
+    pub(super) fn add_context(&self, record: &mut Record) {
         let name = self.name();
         let work = self
             .pauses(record)
@@ -69,14 +68,5 @@ impl Case {
             STALLS,
             self.stalls as f64,
         );
-        if self.stalls > 0 {
-            record.warnings.push(format!(
-                "safepoint/{name} stalled in {} of {} samples. They were ended at the deadline of {} ms, \
-                 so their times are lower bounds.",
-                self.stalls,
-                self.requests.len(),
-                deadline.as_millis()
-            ));
-        }
     }
 }

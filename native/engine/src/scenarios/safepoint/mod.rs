@@ -115,6 +115,6 @@ fn run(run: &mut Context) -> Result<(), Stop> {
     });
     let reached = || cases.iter().filter(|case| !case.requests.is_empty());
     reached().for_each(|case| case.add_suspensions(&mut run.record));
-    reached().for_each(|case| case.add_context(&mut run.record, deadline));
+    reached().for_each(|case| case.add_context(&mut run.record));
     outcome
 }

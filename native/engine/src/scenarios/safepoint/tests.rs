@@ -126,7 +126,10 @@ fn a_stall_ends_at_the_deadline_and_uses_up_the_budget() {
         samples(&record, "safepoint/stalls/calling/threads=2"),
         [3.0]
     );
-    assert!(record.warnings[0].contains("stalled in 3 of 3 samples"));
+    assert!(
+        record.warnings.is_empty(),
+        "a stall is a result, not a fault of the run"
+    );
 }
 
 #[test]

@@ -1,0 +1,148 @@
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use gctest_analysis::units::{self, Unit, counted};
+use gctest_record::{Frames, LatencySplit, MissedFrame, Record, Status};
+
+use super::{Results, cell};
+use crate::document::Table;
+use crate::figures;
+
+/// Below this share of the delay, a cause gets no advice.
+const MOST: f64 = 0.5;
+
+pub(super) fn results(record: &Record, most_rows: usize) -> Option<Results> {
+    let mut frames = record.frames.clone()?;
+    let work_us = record.workload.options.get("frame-work");
+    let work_ns = work_us.map_or(0, |us| us.saturating_mul(1000));
+    if frames.splits.len() != frames.missed.len() {
+        frames.split_misses(work_ns, record.collections(), None);
+    }
+    let conclusions = [on_blame(record, &frames, work_ns), on_rate(record, &frames)];
+    Some(Results {
+        conclusions: conclusions.into_iter().flatten().collect(),
+        tables: vec![stutters(record, &frames, most_rows)],
+        ..Results::default()
+    })
+}
+
+/// Each miss is shared among its causes, in proportion to the delay that each added.
+fn on_blame(record: &Record, frames: &Frames, work_ns: u64) -> Option<String> {
+    let first = frames.splits.first()?;
+    let mut shares = [0.0; 3];
+    for split in &frames.splits {
+        let delays = split.delays_ns(work_ns).map(|ns| ns as f64);
+        let whole = delays.iter().sum::<f64>().max(1.0) * frames.splits.len() as f64;
+        (0..3).for_each(|cause| shares[cause] += delays[cause] / whole);
+    }
+    let [paused, waited, other] = shares.map(|share| format!("{:.0}%", share * 100.0));
+    let split = match (first.paused_ns, first.cpu_wait_ns) {
+        (Some(_), Some(_)) => format!(
+            "{paused} was the collector's pauses, {waited} waiting for a CPU, and {other} something else"
+        ),
+        (Some(_), None) => {
+            format!("{paused} was the collector's pauses; waiting for a CPU was not measured")
+        }
+        (None, Some(_)) if figures::is_native(record) => format!("{waited} was waiting for a CPU"),
+        (None, Some(_)) => {
+            format!("{waited} was waiting for a CPU; without GC events, pauses are not known")
+        }
+        (None, None) => return None,
+    };
+    let advice = match shares[1] > MOST {
+        true => " The machine was too busy: leave a CPU free for the frame thread.",
+        false => "",
+    };
+    Some(format!("Of the missed frames' delay, {split}.{advice}"))
+}
+
+/// From what the workers counted. They allocate only while frames are drawn, but for long-lived data.
+fn on_rate(record: &Record, frames: &Frames) -> Option<String> {
+    let (profile, sizes) = (record.workload.profile.as_ref()?, record.object_sizes?);
+    let seconds = frames.count as f64 * frames.period_ns as f64 / 1e9;
+    let (mut real, mut buckets) = (0.0, 0.0);
+    for counts in record.threads.iter().map(|thread| &thread.counts) {
+        let nodes = counts.stress_nodes.iter().zip(sizes.node_bytes);
+        let arrays: f64 = counts
+            .stress_large_arrays
+            .iter()
+            .map(|&count| count as f64)
+            .sum();
+        real += nodes
+            .map(|(&count, bytes)| count as f64 * bytes as f64)
+            .sum::<f64>()
+            + counts.stress_roots as f64 * sizes.node_bytes[0] as f64
+            + arrays
+                * (f64::from(profile.large_array_kib) * 1024.0 + sizes.array_header_bytes as f64);
+        // A bucket plants one tree for each lifetime.
+        buckets += counts.stress_roots as f64 / counts.stress_nodes_by_lifetime.len().max(1) as f64;
+    }
+    (record.status == Status::Completed && real > 0.0 && seconds > 0.0).then(|| {
+        format!(
+            "The workers really allocated {}/s, which is {}/s in the profile's nominal sizes.",
+            Unit::Bytes.format(real / seconds),
+            Unit::Bytes
+                .format(buckets * f64::from(profile.bucket_mib) * f64::from(1 << 20) / seconds)
+        )
+    })
+}
+
+/// A row for each unbroken series of misses, the worst first.
+fn stutters(record: &Record, frames: &Frames, most_rows: usize) -> (Table, String) {
+    let misses: Vec<(&MissedFrame, &LatencySplit)> =
+        frames.missed.iter().zip(&frames.splits).collect();
+    let mut stutters: Vec<_> = misses
+        .chunk_by(|a, b| a.0.frame.checked_add(1) == Some(b.0.frame))
+        .filter_map(|series| Some((series, *series.iter().max_by_key(|miss| miss.0.latency_ns)?)))
+        .collect();
+    stutters.sort_by_key(|(_, (worst, _))| Reverse(worst.latency_ns));
+    let collections = record.collections().unwrap_or_default().iter();
+    let by_index: HashMap<_, _> = collections.map(|each| (each.index, each)).collect();
+
+    let rows = stutters
+        .iter()
+        .take(most_rows)
+        .map(|(series, (worst, split))| {
+            let part = |ns: Option<u64>| cell(Unit::Ns, ns.map(|ns| ns as f64));
+            let collection = worst.collection.and_then(|index| by_index.get(&index));
+            vec![
+                format!("{:.2} s", series[0].0.due_ns as f64 / 1e9),
+                collection.map_or(super::NO_VALUE.into(), |found| {
+                    format!(
+                        "{} ({}, {})",
+                        found.index,
+                        figures::kind(found),
+                        found.reason
+                    )
+                }),
+                units::count(series.len() as u64),
+                units::nanos(worst.latency_ns),
+                part(split.paused_ns),
+                part(split.cpu_wait_ns),
+                units::nanos(split.rest_ns),
+            ]
+        });
+    let headings = [
+        "stutter at",
+        "collection to blame",
+        "missed",
+        "worst frame",
+        "paused",
+        "CPU wait",
+        "the rest",
+    ];
+    let mut note =
+        "The last three add up to the worst frame's latency; the rest includes its own work."
+            .to_owned();
+    if stutters.len() > most_rows {
+        let more = counted(stutters.len() - most_rows, "shorter stutter");
+        note += &format!(" `gctest report` lists {more}.");
+    }
+    (
+        Table {
+            word_columns: 2,
+            ..Table::new(headings, rows)
+        },
+        note,
+    )
+}

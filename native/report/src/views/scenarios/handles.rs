@@ -1,0 +1,169 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use gctest_analysis::Sample;
+use gctest_analysis::units::{Unit, count};
+
+use super::{Measured, Results, cell, ratio, time, times};
+use crate::document::Table;
+
+/// Each kind's name in a measurement, its heading, and its handles in a sentence.
+const KINDS: [(&str, &str, &str); 5] = [
+    ("weak", "weak", "weak handles"),
+    ("weak_track_resurrection", "long weak", "long weak handles"),
+    ("normal", "normal", "normal handles"),
+    ("pinned", "pinned", "pinned handles"),
+    (
+        "dependent",
+        "dependent",
+        "dependent handles (ConditionalWeakTable entries)",
+    ),
+];
+const STEPS: [(&str, &str); 5] = [
+    ("allocate", "allocate, with a new target"),
+    ("read", "read the target"),
+    ("free_tenths", "free, every tenth handle"),
+    ("free_rest", "free, in order"),
+    ("churn", "allocate and free, with a new target"),
+];
+/// Medians of a few short pauses differ by less than this with no cause.
+const CLEARLY_LONGER: f64 = 1.5;
+
+/// The median pause for each kind, by the number of live handles.
+type Pauses = BTreeMap<u64, [Option<f64>; KINDS.len()]>;
+
+pub(super) fn results(measured: Measured) -> Results {
+    let pauses = pauses(measured);
+    let mut conclusions = on_pauses(measured, &pauses).unwrap_or_default();
+    conclusions.extend(on_full_pauses(measured));
+    conclusions.extend(on_speed(measured));
+
+    let headings = ["gen0 pause with this many handles"]
+        .into_iter()
+        .chain(KINDS.map(|kind| kind.1));
+    let none = measured
+        .median("gen0_pause/none")
+        .map(|ns| (0, [Some(ns); KINDS.len()]));
+    let rows = none.into_iter().chain(pauses).map(|(live, row)| {
+        let cells = row.map(|ns| cell(Unit::Ns, ns));
+        [&[count(live)][..], &cells].concat()
+    });
+    let note = "Medians. The Rust table is gctest's own, for comparison.";
+    Results {
+        conclusions,
+        tables: vec![
+            (Table::new(headings, rows), String::new()),
+            (operations(measured), note.into()),
+        ],
+        ..Results::default()
+    }
+}
+
+fn pauses(measured: Measured) -> Pauses {
+    let mut pauses = Pauses::new();
+    for (name, measurement) in measured.under("gen0_pause/") {
+        // With one step, the name leaves the number out.
+        let (kind, live) = match name.split_once("/live=") {
+            Some((kind, live)) => (kind, live.parse().ok()),
+            None => (name, measured.option("live-handles")),
+        };
+        if let Some((live, column)) = live.zip(KINDS.iter().position(|each| each.0 == kind)) {
+            let sample = Sample::new(measurement.samples.iter().copied());
+            pauses.entry(live).or_default()[column] = sample.map(|sample| sample.median());
+        }
+    }
+    pauses
+}
+
+fn on_pauses(measured: Measured, pauses: &Pauses) -> Option<Vec<String>> {
+    let (none, (&live, row)) = (
+        measured.median("gen0_pause/none")?,
+        pauses.last_key_value()?,
+    );
+    let mut kinds: Vec<_> = KINDS
+        .iter()
+        .zip(row)
+        .filter_map(|(kind, ns)| Some((kind.2, (*ns)?)))
+        .collect();
+    kinds.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let (&(kind, ns), handles) = (kinds.first()?, count(live));
+    let longer = ratio(ns, none)?;
+    if longer < CLEARLY_LONGER {
+        return Some(vec![format!(
+            "{handles} handles hardly lengthen a gen0 pause: at most {}, against {} with none.",
+            time(ns),
+            time(none)
+        )]);
+    }
+    let mut text = format!(
+        "{handles} {kind} make a gen0 pause {} longer: {}, against {} with none. Each adds about {}.",
+        times(longer),
+        time(ns),
+        time(none),
+        time((ns - none) / live as f64)
+    );
+    if let Some(&(_, next)) = kinds.get(1) {
+        text += &format!(
+            " With as many of another kind, it takes at most {}.",
+            time(next)
+        );
+    }
+    Some(vec![text])
+}
+
+fn on_full_pauses(measured: Measured) -> Option<String> {
+    let added = measured
+        .median("gchandle/added_pause")
+        .filter(|&ns| ns > 0.0)?;
+    Some(format!(
+        "{} GCHandles, with the objects that they keep alive, add {} to a full collection's pause.",
+        count(measured.option("handles")?),
+        time(added)
+    ))
+}
+
+fn thread_counts(measured: Measured) -> BTreeSet<u32> {
+    let counts = measured.under("gchandle/alloc_free/threads=");
+    counts
+        .filter_map(|(threads, _)| threads.parse().ok())
+        .collect()
+}
+
+fn on_speed(measured: Measured) -> Option<String> {
+    let alone = measured.median("gchandle/alloc_free")?;
+    let mut text = format!("Allocating and freeing a GCHandle takes {}.", time(alone));
+    let together = thread_counts(measured).last().and_then(|threads| {
+        let ns = measured.median(&format!("gchandle/alloc_free/threads={threads}"))?;
+        Some(format!(
+            " {threads} threads together get {} as many done as one.",
+            times(ratio(alone, ns)?)
+        ))
+    });
+    text.extend(together);
+    Some(text)
+}
+
+fn operations(measured: Measured) -> Table {
+    let both = |label: &str, name: &str| {
+        (
+            label.to_owned(),
+            ["gchandle", "table"].map(|table| measured.median(&format!("{table}/{name}"))),
+        )
+    };
+    let from_csharp = ["gchandle", "table_from_csharp"]
+        .map(|table| measured.median(&format!("{table}/alloc_free")));
+    let mut rows = vec![
+        both("allocate and free", "alloc_free"),
+        ("allocate and free, both called from C#".into(), from_csharp),
+    ];
+    rows.extend(thread_counts(measured).iter().map(|threads| {
+        both(
+            &format!("allocate and free, over {threads} threads"),
+            &format!("alloc_free/threads={threads}"),
+        )
+    }));
+    rows.extend(STEPS.map(|(step, label)| both(label, &format!("stress/{step}"))));
+    let rows = rows.into_iter().filter(|(_, row)| row != &[None; 2]);
+    let rows = rows
+        .map(|(label, [theirs, ours])| vec![label, cell(Unit::Ns, theirs), cell(Unit::Ns, ours)]);
+    Table::new(["time for one handle", "GCHandle", "Rust table"], rows)
+}
