@@ -12,6 +12,7 @@ namespace GcTest.Planted;
 internal static class Faults
 {
     private static object? _latest;
+    private static long _sum;
 
     public static Action<int> Plant(string mode, bool cured) => mode switch
     {
@@ -132,10 +133,10 @@ internal static class Faults
 
     private static Action<int> Stacks()
     {
-        using var parked = new CountdownEvent(200);
+        using var parked = new CountdownEvent(100);
         for (int thread = 0; thread < parked.InitialCount; thread++)
         {
-            new Thread(() => Descend(400, parked)) { IsBackground = true }.Start();
+            new Thread(() => Descend(200, parked)) { IsBackground = true }.Start();
         }
 
         parked.Wait();
@@ -170,28 +171,31 @@ internal static class Faults
         return Every(10, () => sessions[random.Next(sessions.Length)] = new Order(0, 900));
     }
 
-    /// <summary>A thread that copies large blocks, where the runtime cannot stop it.</summary>
+    /// <summary>More busy threads than CPUs. Each must get a CPU before it can be stopped.</summary>
     private static Action<int> SlowSuspension()
     {
-        var copier = new Thread(() =>
+        for (int thread = 0; thread < 4 * Environment.ProcessorCount; thread++)
         {
-            var (from, to) = (new object[8_000_000], new object[8_000_000]);
-            while (true)
-            {
-                Array.Copy(from, to, from.Length);
-            }
-        });
-        copier.IsBackground = true;
-        copier.Start();
+            new Thread(Compute) { IsBackground = true }.Start();
+        }
+
         return Every(0, () => { });
     }
 
-    /// <summary>A large heap makes background collections long, and bursts of large arrays must wait for them.</summary>
-    private static Action<int> BackgroundWait() => Keeping(Catalogue(2_000_000), Every(2000, () =>
+    private static void Compute()
     {
-        for (int frame = 0; frame < 4; frame++)
+        for (long step = 0; ; step++)
         {
-            _latest = new byte[8_000_000];
+            _sum += step;
+        }
+    }
+
+    /// <summary>A large heap makes background collections long, and bursts of large arrays must wait for them.</summary>
+    private static Action<int> BackgroundWait() => Keeping(Catalogue(2_000_000), Every(20_000, () =>
+    {
+        for (int frame = 0; frame < 12; frame++)
+        {
+            _latest = new byte[40_000_000];
         }
     }));
 

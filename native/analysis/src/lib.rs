@@ -3,12 +3,14 @@
 //! - [`metric`] reduces a record to numbers; [`Launches`] holds those of one configuration.
 //! - [`Sample`] gives percentiles and medians, [`PausedTime`] the minimum mutator utilisation.
 //! - [`Comparison`], [`Ranking`] and [`HeapStudy`] answer `compare`, `sweep` and `min-heap`.
+//! - [`explain`] names the causes of one launch's pauses.
 
 pub mod allocation;
 mod change;
 mod comparison;
 pub mod conditions;
 mod effect;
+pub mod explain;
 pub mod grouping;
 mod heap_study;
 mod holm;

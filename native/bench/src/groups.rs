@@ -12,7 +12,7 @@ pub struct Figure {
     pub target: &'static str,
 }
 
-fn figure(name: &'static str, value: f64, target: &'static str) -> Figure {
+pub fn figure(name: &'static str, value: f64, target: &'static str) -> Figure {
     Figure {
         name,
         value,
@@ -25,7 +25,7 @@ fn measured(value: Option<u64>) -> Result<f64> {
 }
 
 /// Runs both, `first` first in even rounds only, so that going first favours neither.
-fn in_turn<A, B>(
+pub fn in_turn<A, B>(
     round: u32,
     first: impl FnOnce() -> Result<A>,
     second: impl FnOnce() -> Result<B>,

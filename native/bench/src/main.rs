@@ -5,6 +5,7 @@
 mod groups;
 mod process;
 mod programs;
+mod traces;
 
 use clap::{Parser, ValueEnum};
 use gctest_analysis::Sample;
@@ -45,6 +46,8 @@ enum Group {
     Tracker,
     /// A program under `gctest run` against the same program alone
     Program,
+    /// Importing large traces
+    Import,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -75,6 +78,7 @@ fn main() -> anyhow::Result<()> {
             Group::Handles => groups::handles,
             Group::Tracker => groups::tracker,
             Group::Program => groups::program,
+            Group::Import => traces::import,
         };
         let measured = (0..rounds)
             .map(|round| measure(&programs, round))

@@ -19,14 +19,14 @@ const THREADS: u32 = 2;
 #[derive(clap::Args)]
 pub struct Programs {
     #[arg(long, hide = true)]
-    gctest: PathBuf,
+    pub gctest: PathBuf,
     #[arg(long, hide = true)]
     bare_loop: PathBuf,
     #[arg(long, hide = true)]
-    planted: PathBuf,
+    pub planted: PathBuf,
     /// The dotnet program of a .NET 8 or later
     #[arg(long, value_name = "FILE", default_value = "dotnet")]
-    dotnet: PathBuf,
+    pub dotnet: PathBuf,
     /// TizenGCTest built as a console program: its Original.dll, or the folder that holds it
     #[arg(long, value_name = "PATH")]
     original: Option<PathBuf>,

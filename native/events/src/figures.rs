@@ -8,6 +8,7 @@ use crate::event::{GENERATIONS, GenerationHistory, GlobalHistory, HeapHistory, H
 
 const CONCURRENT: u32 = 1;
 const COMPACTED: u32 = 2;
+const NEWLY_FINALIZABLE: u32 = 7;
 /// The runtime's own limit.
 const MOST_HEAPS: usize = 1024;
 
@@ -240,7 +241,13 @@ impl Marking {
                 .resize(heap + 1, (self.start_ns, ByRoot::default()));
         }
         let (latest_ns, times) = &mut self.heaps[heap];
-        *of_kind(times, root) += at_ns - std::mem::replace(latest_ns, at_ns);
+        // Before newly finalizable objects are marked, weak handles are cleared, and that may be the slow part.
+        let timed = if root == NEWLY_FINALIZABLE {
+            u32::MAX
+        } else {
+            root
+        };
+        *of_kind(times, timed) += at_ns - std::mem::replace(latest_ns, at_ns);
         let marked = of_kind(&mut self.bytes, root);
         *marked = marked.saturating_add(bytes);
     }
@@ -260,7 +267,7 @@ impl Marking {
 fn of_kind(figures: &mut ByRoot, root: u32) -> &mut u64 {
     match root {
         0 => &mut figures.stacks,
-        1 | 7 => &mut figures.finalizers,
+        1 | NEWLY_FINALIZABLE => &mut figures.finalizers,
         2 => &mut figures.handles,
         3 => &mut figures.older,
         6 => &mut figures.dependent_handles,

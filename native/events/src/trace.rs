@@ -204,6 +204,25 @@ impl Trace {
         );
     }
 
+    /// Whether over a fiftieth of the allocation could be missing from the total.
+    fn misses_large_objects(&self, record: &Record) -> bool {
+        let version = record
+            .environment
+            .runtime
+            .as_ref()
+            .map(|runtime| &runtime.version);
+        let major = version.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
+        let (mut all, mut at_risk) = (0.0, 0.0);
+        for collection in &self.collections {
+            all += collection.allocated_bytes.unwrap_or(0) as f64;
+            // The first one may only have met what start-up allocated.
+            if collection.background && collection.index > 3 {
+                at_risk += collection.large_allocated_bytes.unwrap_or(0) as f64;
+            }
+        }
+        major < Some(8) && at_risk > all / 50.0
+    }
+
     fn audit(&self, record: &mut Record) {
         let recorded = self.collections.len() as u64;
         // A collection that the start or the end of the trace cuts through is no loss.
@@ -231,21 +250,22 @@ impl Trace {
             .collections
             .iter()
             .filter_map(|collection| collection.allocated_bytes);
+        let uncounted = match counted == recorded && allocated.clone().next().is_some() {
+            true => self.misses_large_objects(record).then_some("before .NET 8, the events miss large objects that are allocated during a background collection"),
+            false => Some("the events give it only between two collections in a row"),
+        };
         let audit = &mut record.audit;
         audit.allocated_bytes = allocated
             .reduce(u64::saturating_add)
-            .filter(|_| counted == recorded);
+            .filter(|_| uncounted.is_none());
         audit.counted_collections = Some(counted);
         audit.recorded_collections = Some(recorded);
         audit.lost_events = Some(self.lost_events);
         for path in ["wall_ns", "gc", "audit"] {
             record.unavailable.remove(path);
         }
-        if record.audit.allocated_bytes.is_none() {
-            record.mark_unavailable(
-                "audit.allocated_bytes",
-                "the events give it only between two collections in a row",
-            );
+        if let Some(reason) = uncounted {
+            record.mark_unavailable("audit.allocated_bytes", reason);
         }
         record.mark_unavailable("audit.planned_bytes", "a program has no allocation plan");
         record.mark_unavailable(

@@ -46,7 +46,7 @@ pub struct Collection {
     /// For gen0 and each older generation that a blocking collection collected.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub survival: Vec<Survival>,
-    /// On all heaps, since the collection before.
+    /// On all heaps, since the collection before. Before .NET 8, it misses some large objects around a background collection.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allocated_bytes: Option<u64>,
     /// The part of `allocated_bytes` that went to the large object heap.
@@ -163,7 +163,7 @@ pub struct ByRoot {
     /// References from generations that were not collected, found through the card table.
     #[serde(skip_serializing_if = "is_zero")]
     pub older: u64,
-    /// Objects that wait for their finalizers.
+    /// Objects that wait for their finalizers. The time to find new ones is under `other`.
     #[serde(skip_serializing_if = "is_zero")]
     pub finalizers: u64,
     /// From .NET 6.

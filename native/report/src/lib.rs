@@ -22,6 +22,7 @@ pub use formats::{to_csv, to_junit, write_trace};
 pub use gctest_analysis::units;
 pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
 pub use text::printable;
+pub use views::explain;
 #[cfg(feature = "files")]
 pub use views::full;
 pub use views::{conclusions, launches_summary, summary};

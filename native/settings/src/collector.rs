@@ -48,7 +48,8 @@ impl<'a> Collector<'a> {
             .collect()
     }
 
-    pub(crate) fn with(mut self, settings: &[Setting]) -> Self {
+    /// The same collector, had it also been given `settings`.
+    pub fn with(mut self, settings: &[Setting]) -> Self {
         self.settings.splice(0..0, settings.iter().cloned());
         self
     }

@@ -83,6 +83,7 @@ fn assert_schema<T: JsonSchema + 'static>(command: &str) {
 #[test]
 fn generated_schemas_are_current() {
     assert_schema::<Comparison>("compare");
+    assert_schema::<gctest_analysis::explain::Explanation>("explain");
     assert_schema::<Ranking>("sweep");
     assert_schema::<HeapStudy>("min-heap");
 }

@@ -4,6 +4,7 @@
 mod support;
 
 mod attach;
+mod explain;
 mod import;
 mod run;
 mod studies;

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 /// The SDK that built the host.
 pub const SDK: &str = env!("GCTEST_BUILD_DOTNET");
 /// `scripts/test` installs these.
-pub const RUNTIMES: [&str; 3] = ["3.1", "6", "8"];
+pub const RUNTIMES: [&str; 4] = ["3.1", "6", "8", "10"];
 
 /// Stops the runtime from compiling in the background, which can end a process whose heap is full.
 pub const NO_RECOMPILING: (&str, &str) = ("COMPlus_TC_CallCounting", "0");

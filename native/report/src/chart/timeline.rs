@@ -53,7 +53,7 @@ pub(crate) struct Timeline {
     pub data: String,
 }
 
-/// Why a collection happened, and the finding that it belongs to if there is one.
+/// Why a collection happened, and the main cause of its pause if it has one.
 pub(crate) type Explain<'a> = &'a dyn Fn(&Collection) -> (String, &'a str);
 
 struct Lane {

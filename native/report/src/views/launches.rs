@@ -2,7 +2,7 @@
 
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Launch, Launches, Sample, metric};
-use gctest_record::Record;
+use gctest_record::{Record, Status};
 
 use super::{NO_VALUE, interval, metric_label, record};
 use crate::document::{Document, Table};
@@ -31,6 +31,14 @@ pub fn launches_summary(records: &[Record]) -> String {
         let launches = Launches::new(figures::workload(own[0]), named);
         let mut document = opening(&launches);
         evidence(&mut document, &launches);
+        let exhausted = own
+            .iter()
+            .copied()
+            .find(|record| record.status == Status::OutOfMemory);
+        exhausted
+            .or(launches.typical())
+            .into_iter()
+            .for_each(|record| document.top_finding(record));
         document.to_text()
     });
     summaries.collect::<Vec<_>>().join("\n")

@@ -1,5 +1,6 @@
 //! What each report says. A view builds a [`Document`](crate::Document) and renders nothing.
 
+pub mod explain;
 #[cfg(feature = "files")]
 pub mod full;
 mod launches;

@@ -22,6 +22,7 @@ const SUMMARY_ROWS: usize = 10;
 pub fn summary(record: &Record) -> String {
     let mut document = opening(record);
     evidence(&mut document, record, SUMMARY_ROWS);
+    document.top_finding(record);
     document.to_text()
 }
 

@@ -1,6 +1,7 @@
 mod browser;
 mod charts;
 mod damaged;
+mod explain;
 mod fixtures;
 mod formats;
 mod page;

@@ -1,6 +1,7 @@
 //! The commands that turn launches into a decision.
 
 mod compare;
+mod explain;
 mod folder;
 mod grid;
 mod min_heap;
@@ -18,6 +19,7 @@ use crate::exit::{Exit, Failure};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Explain(explain::Args),
     Compare(compare::Args),
     Sweep(sweep::Args),
     MinHeap(min_heap::Args),
@@ -27,6 +29,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Exit, Failure> {
         match self {
+            Self::Explain(args) => args.run(),
             Self::Compare(args) => args.run(),
             Self::Sweep(args) => args.run(),
             Self::MinHeap(args) => args.run(),

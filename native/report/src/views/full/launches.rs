@@ -1,6 +1,7 @@
 //! One launch, or several of one configuration.
 
 use gctest_analysis::Launches;
+use gctest_analysis::explain::{Cause, why};
 use gctest_record::{Collection, Record};
 
 use super::{each_launch, title};
@@ -50,8 +51,27 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
 
 /// What stands out in a launch, then when it paused and for how long.
 fn story(document: &mut Document, record: &Record, set: &Launches, with_charts: bool) {
+    let explanation = views::explain::explain(record);
+    if record.gc.is_some() || explanation.out_of_memory.is_some() {
+        document
+            .blocks
+            .push(Block::Heading("What stands out".into()));
+        if explanation.findings.is_empty() && explanation.out_of_memory.is_none() {
+            document.note(&explanation.answer);
+        }
+        document.causes(record, &explanation);
+        explanation
+            .missing
+            .iter()
+            .for_each(|text| document.note(text));
+    }
     if with_charts {
-        let explain = |collection: &Collection| (collection.reason.clone(), "");
+        let explain = |collection: &Collection| {
+            (
+                why(collection),
+                explanation.cause_of(collection).map_or("", Cause::label),
+            )
+        };
         document
             .blocks
             .extend(Timeline::new(record, &explain).map(Block::Timeline));

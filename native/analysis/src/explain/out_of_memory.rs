@@ -1,0 +1,126 @@
+//! Why a launch ran out of memory, from the last collections that it recorded.
+
+use gctest_record::{Collection, LARGE_HEAP, Record, Status};
+
+use super::advice;
+use super::growth::objects_in;
+use super::{OutOfMemory, Ship};
+use crate::units::bytes;
+
+const HEAPS: [&str; 5] = [
+    "gen0",
+    "gen1",
+    "gen2",
+    "the large object heap",
+    "the pinned object heap",
+];
+
+pub(super) fn explain(record: &Record, ship: Ship) -> Option<OutOfMemory> {
+    if record.status != Status::OutOfMemory {
+        return None;
+    }
+    let collections = record.collections().unwrap_or(&record.recent_collections);
+    let sized = || {
+        collections
+            .iter()
+            .filter(|found| !found.generations.is_empty())
+    };
+    // Once the exception has unwound, a later collection finds the heap empty.
+    let fullest = sized().map(live).max().unwrap_or(0);
+    let last = sized().rfind(|&found| live(found) >= fullest / 4 * 3);
+    let sample = record.heap_samples.last();
+    let limit_bytes = advice::heap_limit(record);
+    let live_bytes = last.map(live).or(sample.map(|sample| {
+        sample
+            .survived_bytes()
+            .filter(|&bytes| bytes > 0)
+            .unwrap_or(sample.in_use_bytes)
+    }));
+    let fragmentation_bytes = last.map_or(sample.and_then(|sample| sample.fragmented_bytes), gaps);
+
+    let mut evidence = vec![
+        limit_bytes.map_or("The record shows no heap limit.".into(), |limit| {
+            format!("The heap's limit was {}.", bytes(limit))
+        }),
+    ];
+    let when = last.map_or("When last seen".into(), |found| {
+        format!("After collection {}", found.index)
+    });
+    let and_gaps = fragmentation_bytes.map_or(String::new(), |gaps| {
+        format!(" and {} of gaps", bytes(gaps))
+    });
+    evidence.push(match live_bytes {
+        Some(live) => format!("{when}, it held {} of objects{and_gaps}.", bytes(live)),
+        None => "No collection was recorded before the end.".into(),
+    });
+    evidence.extend(
+        sized()
+            .next()
+            .zip(last)
+            .map(|(first, last)| growing(first, last)),
+    );
+
+    let mut cure = advice::raise_limit(record, ship, limit_bytes).text;
+    if let Some((found, gaps)) = last
+        .zip(fragmentation_bytes)
+        .filter(|&(found, gaps)| found.generation == 2 && gaps > live(found) / 2)
+    {
+        let large_gaps = found
+            .generations
+            .get(LARGE_HEAP)
+            .and_then(|heap| heap.fragmentation_after_bytes);
+        cure = format!(
+            "{} {cure}",
+            advice::fragmented(ship, large_gaps > Some(gaps / 2)).text
+        );
+    } else if live_bytes
+        .zip(limit_bytes)
+        .is_some_and(|(live, limit)| live < limit / 2)
+    {
+        cure += " The heap was under half full when last seen, so look for one very large allocation or a burst of them.";
+    } else if record.app.is_some() {
+        cure += " If a higher limit only puts the end off, it is a leak: compare two snapshots from dotnet-gcdump.";
+    }
+    Some(OutOfMemory {
+        limit_bytes,
+        live_bytes,
+        fragmentation_bytes,
+        evidence: evidence.join(" "),
+        advice: cure,
+    })
+}
+
+fn live(collection: &Collection) -> u64 {
+    (0..HEAPS.len())
+        .map(|heap| objects_in(collection, heap))
+        .fold(0, u64::saturating_add)
+}
+
+fn gaps(collection: &Collection) -> Option<u64> {
+    let mut each = collection
+        .generations
+        .iter()
+        .map(|heap| heap.fragmentation_after_bytes);
+    each.try_fold(0, |sum: u64, gaps| Some(sum.saturating_add(gaps?)))
+}
+
+/// Names the heap that grew most, or if none did, the largest.
+fn growing(first: &Collection, last: &Collection) -> String {
+    let sizes = |heap: usize| (objects_in(first, heap), objects_in(last, heap), HEAPS[heap]);
+    let all = || (0..HEAPS.len()).map(sizes);
+    match all().max_by_key(|&(from, to, _)| to.saturating_sub(from)) {
+        Some((from, to, name)) if to.saturating_sub(from) > live(last) / 10 => {
+            format!(
+                "What grew was {name}, from {} after collection {} to {}.",
+                bytes(from),
+                first.index,
+                bytes(to)
+            )
+        }
+        _ => all()
+            .max_by_key(|&(_, to, _)| to)
+            .map_or(String::new(), |(_, to, name)| {
+                format!("The largest part was {name}, at {}.", bytes(to))
+            }),
+    }
+}

@@ -1,0 +1,119 @@
+use std::path::PathBuf;
+
+use gctest_analysis::explain::{time_spent, why};
+use gctest_analysis::{Launch, Versioned, grouping};
+use gctest_record::Status;
+use gctest_report::explain::{self, explain};
+use serde_json::json;
+
+use super::records;
+use crate::exit::{Exit, Failure};
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  gctest explain run.json                   the causes, their cures, and the longest pauses
+  gctest explain app.nettrace --collection 7";
+
+/// Say why a run's pauses were long, and what to do about it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A record or a trace. Of a folder, one launch of each workload is explained
+    record: PathBuf,
+    /// Show all that is known of this one collection
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    collection: Option<u64>,
+    /// Print the findings as JSON; an array of them for several workloads
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit, Failure> {
+        let launches = records::load(&self.record)?;
+        if let Some(index) = self.collection {
+            return self.one_collection(&launches, index).map(|()| Exit::Done);
+        }
+        let chosen: Vec<_> = grouping::by_workload(launches)
+            .into_iter()
+            .map(representative)
+            .collect();
+        let explanations: Vec<_> = chosen
+            .iter()
+            .map(|launch| explain(&launch.record))
+            .collect();
+        let versioned: Vec<_> = explanations.iter().map(Versioned::new).collect();
+        match &versioned[..] {
+            [only] if self.json => output::json(only)?,
+            _ if self.json => output::json(&versioned)?,
+            _ => {
+                let pairs = chosen.iter().zip(&explanations);
+                let texts =
+                    pairs.map(|(launch, found)| explain::causes(&launch.record, found).to_text());
+                output::text(texts.collect::<Vec<_>>().join("\n"))?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+
+    fn one_collection(&self, launches: &[Launch], index: u64) -> Result<(), Failure> {
+        let path = self.record.display();
+        let [Launch { record, .. }] = launches else {
+            return Err(Failure::bad_input(format!(
+                "{path} holds {} records; --collection needs a file with one",
+                launches.len()
+            )));
+        };
+        let all = explain::collections(record);
+        let Some(collection) = all.iter().find(|found| found.index == index) else {
+            let known = match all.first().zip(all.last()) {
+                Some((first, last)) => {
+                    format!("its collections are {} to {}", first.index, last.index)
+                }
+                None => record
+                    .why_unavailable("gc.events")
+                    .unwrap_or("it has none")
+                    .into(),
+            };
+            return Err(Failure::bad_input(format!(
+                "{path} has no collection {index}; {known}"
+            )));
+        };
+        let mut explanation = explain(record);
+        explanation
+            .findings
+            .retain(|finding| finding.collections.contains(&index));
+        if !self.json {
+            return output::text(explain::one_collection(&explanation, collection).to_text());
+        }
+        let parts = time_spent(collection)
+            .into_iter()
+            .map(|(part, ns)| json!({"part": part, "ns": ns}));
+        output::json(&Versioned::new(&json!({
+            "collection": collection,
+            "why": why(collection),
+            "time_spent": parts.collect::<Vec<_>>(),
+            "findings": explanation.findings,
+        })))
+    }
+}
+
+/// One that ran out of memory, else the completed one with the median total pause.
+fn representative(mut launches: Vec<Launch>) -> Launch {
+    let all = launches.len();
+    for status in [Status::OutOfMemory, Status::Completed] {
+        if launches.iter().any(|launch| launch.record.status == status) {
+            launches.retain(|launch| launch.record.status == status);
+        }
+    }
+    launches.sort_by_key(|launch| gctest_analysis::metric::pause_total_ns(&launch.record));
+    let chosen = launches.swap_remove((launches.len() - 1) / 2);
+    if all > 1 {
+        output::note(format_args!(
+            "explaining {}, one of {all} launches",
+            chosen.name
+        ));
+    }
+    chosen
+}

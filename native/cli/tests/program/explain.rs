@@ -1,0 +1,169 @@
+//! `explain`, on a program with one planted cause at a time.
+
+use gctest_record::Status;
+use serde_json::Value;
+
+use crate::support::{RUNTIMES, Sandbox};
+
+/// So that a short run has enough collections, whatever the size of the CPU's cache.
+const GEN0: &str = "--gc gen0size=8MiB --gc gen0maxbudget=8MiB";
+
+/// Each cause, with its options and the thousands of requests that show it.
+const PLANTED: [(&str, &str, u32); 13] = [
+    ("induced", GEN0, 100),
+    ("large_objects", GEN0, 50),
+    ("survival", GEN0, 150),
+    ("old_to_young", GEN0, 100),
+    ("pinning", GEN0, 150),
+    ("finalizers", GEN0, 80),
+    ("handles", GEN0, 120),
+    ("stacks", GEN0, 80),
+    ("growth", GEN0, 400),
+    ("memory_pressure", "--gc heaphardlimit=72MiB", 400),
+    ("slow_suspension", GEN0, 60),
+    (
+        "small_budget",
+        "--gc gen0size=128KiB --gc gen0maxbudget=128KiB",
+        100,
+    ),
+    ("background_wait", GEN0, 100),
+];
+
+fn explained(sandbox: &Sandbox) -> Value {
+    serde_json::from_str(&sandbox.gctest("explain out --json").exits(0).stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_found_first(version: &str, (cause, options, amount): (&str, &str, u32)) {
+    let sandbox = Sandbox::new();
+    sandbox
+        .on_planted(
+            &format!("run {options}"),
+            version,
+            &format!("{cause} {amount}"),
+        )
+        .exits(0);
+    let found = explained(&sandbox);
+    assert_eq!(
+        found["findings"][0]["cause"],
+        cause,
+        "on {version}: {}",
+        sandbox.gctest("explain out").stdout
+    );
+}
+
+/// Each cause on one runtime, in turn.
+#[test]
+fn the_planted_cause_comes_first() {
+    // These two depend on how the machine shares its CPUs, and have tests on records.
+    let steady = PLANTED
+        .into_iter()
+        .filter(|(cause, ..)| !["slow_suspension", "background_wait"].contains(cause));
+    for (planted, version) in steady.zip(RUNTIMES.iter().cycle()) {
+        assert_found_first(version, planted);
+    }
+}
+
+#[test]
+#[ignore = "takes a few minutes"]
+fn every_planted_cause_comes_first_on_every_runtime() {
+    for version in RUNTIMES {
+        PLANTED
+            .into_iter()
+            .for_each(|planted| assert_found_first(version, planted));
+    }
+}
+
+#[test]
+fn nothing_stands_out_in_a_healthy_program() {
+    for version in RUNTIMES {
+        let sandbox = Sandbox::new();
+        let summary = sandbox
+            .on_planted("run", version, "healthy 300")
+            .exits(0)
+            .stdout;
+        assert!(
+            summary
+                .replace("\n     ", " ")
+                .trim_end()
+                .ends_with("nothing stands out."),
+            "{summary}"
+        );
+        assert_eq!(explained(&sandbox)["findings"], Value::Array(vec![]));
+    }
+}
+
+#[test]
+fn threads_that_wait_for_a_background_collection_are_recorded() {
+    let sandbox = Sandbox::new();
+    let record = sandbox
+        .on_planted("run --json", "8", "background_wait 41")
+        .exits(0)
+        .record();
+    let collections = record.collections().unwrap();
+    let waited: Vec<_> = collections
+        .iter()
+        .filter(|found| !found.waits.is_empty())
+        .collect();
+    assert!(
+        !waited.is_empty()
+            && waited
+                .iter()
+                .all(|found| found.background && found.waits[0].large)
+    );
+}
+
+#[test]
+fn one_collection_is_shown_whole_and_a_wrong_number_gets_the_right_ones() {
+    let sandbox = Sandbox::new();
+    sandbox.on_planted("run", "8", "induced 21").exits(0);
+    let last = sandbox.saved()[0]
+        .collections()
+        .unwrap()
+        .last()
+        .unwrap()
+        .index;
+    let text = sandbox
+        .gctest(&format!("explain out --collection {last}"))
+        .exits(0)
+        .stdout;
+    for words in [
+        "gen2",
+        "the program asked for it",
+        "where the time went",
+        "gaps after",
+        "pinned",
+    ] {
+        assert!(text.contains(words), "{words}: {text}");
+    }
+    sandbox
+        .gctest("explain out --collection 999")
+        .exits(2)
+        .says(&[&format!("collections are 1 to {last}")]);
+}
+
+#[test]
+fn running_out_of_memory_names_the_limit_and_the_heap_that_grew() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .on_planted("run --gc heaphardlimit=40MiB", "8", "growth 100s")
+        .exits(1);
+    assert_eq!(sandbox.saved()[0].status, Status::OutOfMemory);
+    let found = &explained(&sandbox)["out_of_memory"];
+    assert_eq!(found["limit_bytes"], 40 << 20);
+    assert!(found["live_bytes"].as_u64() > Some(20 << 20), "{found}");
+    assert!(
+        found["evidence"]
+            .as_str()
+            .unwrap()
+            .contains("What grew was gen2"),
+        "{found}"
+    );
+    assert!(
+        found["advice"]
+            .as_str()
+            .unwrap()
+            .contains("DOTNET_GCHeapHardLimit="),
+        "{found}"
+    );
+}

@@ -1,0 +1,310 @@
+//! Why a launch's pauses were long: its causes, then single collections.
+
+use std::cmp::Reverse;
+
+use gctest_analysis::explain::{Explanation, time_spent, why};
+use gctest_analysis::record_warnings;
+use gctest_analysis::units::{self, bytes, count, nanos};
+use gctest_record::{Collection, CompactReason, Record};
+use gctest_settings::{Collector, Setting};
+
+use super::NO_VALUE;
+use crate::document::{Block, Document, Table};
+use crate::figures;
+
+const LONGEST_SHOWN: usize = 5;
+/// A part of a pause that is smaller than this share goes unnamed in the list of the longest.
+const LEAST_PART: u64 = 20;
+const HEAPS: [&str; 5] = ["gen0", "gen1", "gen2", "large", "pinned"];
+
+/// The causes of a launch's pauses, with only those settings that its runtime obeys.
+pub fn explain(record: &Record) -> Explanation {
+    Explanation::new(record, &|typed| {
+        let settings: Vec<Setting> = typed
+            .iter()
+            .map(|text| text.parse().ok())
+            .collect::<Option<_>>()?;
+        let collector = Collector::of(record).with(&settings);
+        let variable = |setting| {
+            let (name, value) = collector
+                .variable(setting)
+                .filter(|_| collector.obeys(setting))?;
+            Some(format!("{name}={value}"))
+        };
+        settings.iter().map(variable).collect()
+    })
+}
+
+/// What `gctest explain` prints.
+pub fn causes(record: &Record, explanation: &Explanation) -> Document {
+    let mut document = Document::new(figures::workload(record), explanation.answer.clone());
+    let failed = record
+        .audit_findings()
+        .into_iter()
+        .filter(|check| !check.passed);
+    let failed = failed.map(|check| format!("the audit failed: {}", check.text));
+    document.warnings(record_warnings(record).into_iter().chain(failed).collect());
+    document.causes(record, explanation);
+
+    let types = record.allocations.iter().map(|each| {
+        let heap = if each.large { "large" } else { "small" };
+        vec![
+            each.name.clone(),
+            heap.into(),
+            bytes(each.bytes),
+            format!("{}%", each.percent),
+        ]
+    });
+    document.table(Table {
+        word_columns: 2,
+        ..Table::new(["type", "objects", "allocated", "share"], types)
+    });
+
+    let pauses = collections(record)
+        .iter()
+        .flat_map(|found| found.pauses.iter().map(move |pause| (pause, found)));
+    let mut longest: Vec<_> = pauses.collect();
+    longest.sort_by_key(|(pause, _)| Reverse(pause.duration_ns));
+    for (rank, (pause, collection)) in longest.into_iter().take(LONGEST_SHOWN).enumerate() {
+        let all = collection.pause_ns();
+        let parts = time_spent(collection)
+            .into_iter()
+            .filter(|&(_, ns)| ns >= all / LEAST_PART);
+        let parts: Vec<_> = parts
+            .map(|(name, ns)| format!("{name} {}", nanos(ns)))
+            .collect();
+        let whole = match collection.pauses.len() {
+            1 => String::new(),
+            pauses => format!("over its {pauses} pauses, "),
+        };
+        let label = if rank == 0 {
+            "longest pause".into()
+        } else {
+            format!("number {}", rank + 1)
+        };
+        let cause = explanation
+            .cause_of(collection)
+            .map_or(String::new(), |cause| format!("; mostly {}", cause.label()));
+        document.facts(vec![
+            (
+                format!("{label:13}"),
+                format!(
+                    "{} at {}: collection {}, {}{cause}",
+                    nanos(pause.duration_ns),
+                    nanos(pause.start_ns),
+                    collection.index,
+                    kind(collection)
+                ),
+            ),
+            ("  why".into(), why(collection)),
+            ("  time".into(), whole + &parts.join(", ")),
+        ]);
+    }
+    document.facts(
+        explanation
+            .missing
+            .iter()
+            .map(|text| ("missing".into(), text.clone()))
+            .collect(),
+    );
+    document
+}
+
+/// Every collection of a finished launch, or the latest ones of a checkpoint.
+pub fn collections(record: &Record) -> &[Collection] {
+    record.collections().unwrap_or(&record.recent_collections)
+}
+
+impl Document {
+    /// Each cause with its evidence and its cure.
+    pub(super) fn causes(&mut self, record: &Record, explanation: &Explanation) {
+        self.blocks.extend(
+            explanation
+                .out_of_memory
+                .iter()
+                .map(|found| Block::Finding {
+                    title: "Out of memory".into(),
+                    evidence: found.evidence.clone(),
+                    advice: found.advice.clone(),
+                }),
+        );
+        self.blocks
+            .extend((1..).zip(&explanation.findings).map(|(rank, finding)| {
+                let (first, rest) = finding.cause.title().split_at(1);
+                let first = if rest.starts_with("en0") {
+                    first.into()
+                } else {
+                    first.to_uppercase()
+                };
+                Block::Finding {
+                    title: format!("{rank}. {first}{rest}: {}", finding.cost(record)),
+                    evidence: finding.evidence.clone(),
+                    advice: finding.advice.clone(),
+                }
+            }));
+    }
+
+    /// The last lines of a summary.
+    pub(super) fn top_finding(&mut self, record: &Record) {
+        let explanation = explain(record);
+        let text = match &explanation.out_of_memory {
+            Some(found) => format!("{} {}", found.evidence, found.advice),
+            None if !explanation.findings.is_empty() => format!(
+                "{} `gctest explain` has the evidence and the cure.",
+                explanation.answer
+            ),
+            None if record.gc.is_some() && super::conclusions(record).is_empty()
+                || record.frames.is_some() =>
+            {
+                explanation.answer
+            }
+            None => return,
+        };
+        self.facts(vec![("why".into(), text)]);
+    }
+}
+
+fn kind(collection: &Collection) -> String {
+    let manner = match collection.compacting {
+        Some(true) => ", compacting",
+        Some(false) if !collection.background => ", sweeping",
+        _ => "",
+    };
+    figures::kind(collection) + manner
+}
+
+/// All that is known of one collection.
+pub fn one_collection(explanation: &Explanation, collection: &Collection) -> Document {
+    let paused = match collection.pauses.len() {
+        0 => "It shared its pause with the next collection".into(),
+        1 => format!("It paused the program for {}", nanos(collection.pause_ns())),
+        pauses => format!(
+            "It paused the program {pauses} times, for {} in all",
+            nanos(collection.pause_ns())
+        ),
+    };
+    let at = collection
+        .began_ns()
+        .map_or(String::new(), |ns| format!(" at {}", nanos(ns)));
+    let title = format!("collection {}{at}: {}", collection.index, kind(collection));
+    let mut document = Document::new(
+        title,
+        format!("{paused}. It ran because {}.", why(collection)),
+    );
+
+    let waits = collection.waits.iter().map(|wait| wait.duration_ns).max();
+    let number = |figure: Option<u32>| figure.map(|figure| count(figure.into()));
+    let facts = [
+        (
+            "main cause",
+            explanation
+                .cause_of(collection)
+                .map(|cause| cause.label().into()),
+        ),
+        (
+            "compacted since",
+            collection
+                .compact_reason
+                .filter(|_| collection.compacting == Some(true))
+                .and_then(compact_reason)
+                .map(String::from),
+        ),
+        (
+            "ran for",
+            collection
+                .total_ns
+                .filter(|_| collection.background)
+                .map(nanos),
+        ),
+        (
+            "waits",
+            waits.map(|longest| {
+                format!("{}, the longest {}", collection.waits.len(), nanos(longest))
+            }),
+        ),
+        ("allocated before", collection.allocated_bytes.map(bytes)),
+        ("promoted", collection.promoted_bytes.map(bytes)),
+        ("next gen0 budget", collection.gen0_budget_bytes.map(bytes)),
+        ("pinned objects", number(collection.pinned_objects)),
+        ("handles", number(collection.handles)),
+        ("to be finalized", number(collection.finalizer_survivors)),
+        ("heaps", number(collection.heaps.filter(|&heaps| heaps > 1))),
+        (
+            "memory load",
+            collection
+                .memory_load_percent
+                .map(|load| format!("{load}%")),
+        ),
+    ];
+    document.facts(
+        facts
+            .into_iter()
+            .filter_map(|(label, value)| Some((label.into(), value?)))
+            .collect(),
+    );
+
+    let of_pause = |ns: u64| units::percent(ns as f64 / collection.pause_ns() as f64);
+    let parts = time_spent(collection)
+        .into_iter()
+        .map(|(name, ns)| vec![name.into(), nanos(ns), of_pause(ns)]);
+    document.table(Table::new(["where the time went", "time", "share"], parts));
+    let size = |figure: Option<u64>| figure.map_or(NO_VALUE.into(), bytes);
+    // .NET Core 3 reports no gaps for the generations that it left alone.
+    let touched = |place: usize| {
+        collection.generations.len() == HEAPS.len() || collection.generation > 0 || place < 2
+    };
+    let heaps = HEAPS.iter().zip(&collection.generations).enumerate().map(
+        |(place, (&name, generation))| {
+            let survival = collection.survival.get(place);
+            let rate = survival.and_then(|found| {
+                Some(
+                    found.survived_bytes as f64
+                        / found.objects_bytes.filter(|&bytes| bytes > 0)? as f64,
+                )
+            });
+            vec![
+                name.into(),
+                size(generation.before_bytes),
+                bytes(generation.after_bytes),
+                size(
+                    generation
+                        .fragmentation_after_bytes
+                        .filter(|_| touched(place)),
+                ),
+                size(survival.map(|found| found.survived_bytes)),
+                rate.map_or(NO_VALUE.into(), |rate| units::percent(rate.min(1.0))),
+            ]
+        },
+    );
+    document.table(Table::new(
+        [
+            "heap",
+            "before",
+            "after",
+            "gaps after",
+            "survived",
+            "survival",
+        ],
+        heaps,
+    ));
+    document.facts(
+        explanation
+            .missing
+            .iter()
+            .map(|text| ("missing".into(), text.clone()))
+            .collect(),
+    );
+    document
+}
+
+fn compact_reason(reason: CompactReason) -> Option<&'static str> {
+    Some(match reason {
+        CompactReason::ShortOfYoungSpace => "the young generations were short of space",
+        CompactReason::Fragmented => "sweeping would have left too many gaps",
+        CompactReason::LargeHeap => "the large object heap was to be compacted",
+        CompactReason::BeforeOutOfMemory => "memory was about to run out",
+        CompactReason::Induced => "the program asked for it",
+        CompactReason::MemoryLoad => "memory was short",
+        CompactReason::Other => return None,
+    })
+}
