@@ -6,7 +6,7 @@ use std::{env, fs, thread};
 use gctest_record::Environment;
 
 use crate::cgroup::Cgroups;
-use crate::process::{field, kib_field};
+use crate::process::{allowed_cpus, field, kib_field};
 
 /// What follows `DOTNET_` or `COMPlus_` in the collector's variables, in upper case.
 const GC_NAMES: [&str; 2] = ["GC", "BGC"];
@@ -57,7 +57,15 @@ pub fn describe_process(pid: u32) -> Environment {
             .map(|(name, value)| (name.into(), value.into()))
             .collect()
     });
-    describe(&pid.to_string(), variables)
+    let mut environment = describe(&pid.to_string(), variables);
+    // As `available_parallelism` counts them for this process.
+    let quota = environment
+        .cpu_limit
+        .map_or(u32::MAX, |cpus| (cpus as u32).max(1));
+    if let count @ 1.. = allowed_cpus(&pid.to_string()).len() as u32 {
+        environment.cpus = count.min(quota);
+    }
+    environment
 }
 
 /// `process` is its folder's name in `/proc`.

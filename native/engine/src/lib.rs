@@ -11,6 +11,7 @@ mod choices;
 pub mod clock;
 mod context;
 mod control;
+mod disturbance;
 mod environment;
 mod execute;
 mod mutator;
@@ -31,6 +32,7 @@ pub use batch::Batch;
 pub use calls::Calls;
 pub use choices::Choices;
 pub use control::Control;
+pub use disturbance::DisturbanceMeter;
 pub use environment::{cpu_count, describe_environment, describe_process, memory_bytes};
 #[allow(deprecated)]
 pub use execute::{execute, run};

@@ -5,6 +5,7 @@ use std::ops::Range;
 use gctest_record::{Collection, EventSource, Gc, HeapSample, Record};
 
 use crate::context::Context;
+use crate::disturbance::OwnMeter;
 use crate::phase_start::Start;
 use crate::process::{self, PeakMemory};
 use crate::recorder::{Recorded, Recording};
@@ -68,6 +69,7 @@ impl<'a> Context<'a> {
         }
         control.proceed()?;
 
+        let meter = OwnMeter::start().map_err(Stop::no_thread)?;
         let peak = PeakMemory::from_now();
         let allocated_before = heap.allocated_bytes()?;
         let listener_bytes = |watch: &Option<Watch>| watch.as_ref()?.recording.listener_bytes();
@@ -103,6 +105,7 @@ impl<'a> Context<'a> {
             record.audit.listener_bytes = listener_bytes(&watch)
                 .zip(listener_before)
                 .and_then(|(after, before)| after.checked_sub(before));
+            record.disturbance = meter.finish(record.cpu_ns);
             record.unavailable.remove("audit");
             record.unavailable.remove("gc");
             match (watch, counters_before.zip(counters)) {

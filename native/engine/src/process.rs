@@ -21,6 +21,20 @@ pub(crate) fn kib_field(path: &str, key: &str) -> Option<u64> {
     )
 }
 
+/// The CPUs that a process may run on, in order. `process` is its folder's name in `/proc`.
+pub(crate) fn allowed_cpus(process: &str) -> Vec<u32> {
+    let list = field(&format!("/proc/{process}/status"), "Cpus_allowed_list", ':');
+    let range = |part: &str| {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        Some(first.parse().ok()?..=last.parse().ok()?)
+    };
+    list.unwrap_or_default()
+        .split(',')
+        .filter_map(range)
+        .flatten()
+        .collect()
+}
+
 pub(crate) fn resident_bytes() -> Option<u64> {
     kib_field("/proc/self/status", "VmRSS")
 }

@@ -6,6 +6,7 @@
 mod app;
 mod audit;
 mod collection;
+mod disturbance;
 mod environment;
 mod file;
 mod frames;
@@ -21,6 +22,7 @@ pub use collection::{
     ByRoot, Collection, CompactReason, Condition, Generation, LARGE_HEAP, Pause, Phases, Survival,
     Wait,
 };
+pub use disturbance::Disturbance;
 pub use environment::{Environment, GcSetting, RuntimeInfo, SettingOrigin, SettingVerdict};
 pub use file::{FORMAT, LoadError};
 pub use frames::{Frames, LatencySplit, MissedFrame};

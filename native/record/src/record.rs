@@ -72,6 +72,9 @@ pub struct Record {
     pub checks: Vec<Check>,
     #[serde(default)]
     pub system_events: Vec<SystemEvent>,
+    /// Null for an imported trace, and when the measured phase did not end.
+    #[serde(default)]
+    pub disturbance: Option<crate::Disturbance>,
     /// When the process first resumed after being stopped, as by Ctrl-Z; 0 if before the measured
     /// phase. Null if it was never stopped. A stop makes the run's times invalid.
     #[serde(default)]

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
-use gctest_record::Record;
+use gctest_engine::DisturbanceMeter;
+use gctest_record::{Disturbance, Record};
 
 use super::Process;
 use super::process::status_field;
@@ -31,6 +32,9 @@ pub struct Usage {
     cpu_ns: Option<u64>,
     peak_bytes: Option<u64>,
     stopped_at: Option<Duration>,
+    /// With the process's CPU time when it started, counted as `cpu_ns` is.
+    meter: Option<(DisturbanceMeter, u64)>,
+    disturbance: Option<Disturbance>,
 }
 
 impl Usage {
@@ -47,6 +51,8 @@ impl Usage {
             cpu_ns: None,
             peak_bytes: None,
             stopped_at: None,
+            meter: None,
+            disturbance: None,
         };
         usage.sample();
         usage
@@ -63,6 +69,9 @@ impl Usage {
         if self.next_sample.is_some() {
             self.sample();
             self.next_sample = None;
+            self.disturbance = self.meter.take().map(|(meter, cpu_before)| {
+                meter.finish(self.cpu_ns.map(|ns| ns.saturating_sub(cpu_before)))
+            });
         }
     }
 
@@ -92,6 +101,13 @@ impl Usage {
         }
         self.take(cpu_ns, peak);
         self.peak_bytes = self.peak_bytes.max(resident);
+        let start = || {
+            (
+                DisturbanceMeter::start(self.process.pid),
+                self.cpu_ns.unwrap_or(0),
+            )
+        };
+        self.meter.get_or_insert_with(start).0.sample_if_due();
     }
 
     /// Takes the totals of the process's whole life so far.
@@ -127,6 +143,7 @@ impl Usage {
         record.wall_ns = Some(ns(self.wall));
         (record.cpu_ns, record.peak_rss_bytes) = (self.cpu_ns, self.peak_bytes);
         record.resumed_from_stop_at_ns = self.stopped_at.map(ns);
+        record.disturbance = self.disturbance;
     }
 }
 
