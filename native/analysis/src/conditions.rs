@@ -14,7 +14,10 @@ const CONDITIONS: [(&str, Describe); 7] = [
     ("runtime", |record| {
         Some(record.environment.runtime.as_ref()?.description.clone())
     }),
-    ("settings", |record| Some(settings(record))),
+    ("settings", |record| {
+        let known = record.why_unavailable("settings").is_none();
+        known.then(|| settings(record))
+    }),
     ("device", device),
     ("memory", |record| {
         record.environment.memory_bytes.map(bytes)

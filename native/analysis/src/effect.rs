@@ -6,6 +6,10 @@ use serde::Serialize;
 
 /// The accepted chance of a false verdict.
 pub(crate) const ALPHA: f64 = 0.05;
+/// The wanted chance of a verdict.
+const POWER: f64 = 0.8;
+/// The efficiency of Mann-Whitney's test against Student's, for normal noise.
+const RANK_EFFICIENCY: f64 = 3.0 / std::f64::consts::PI;
 
 /// Lower is better for every metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -38,6 +42,9 @@ pub(crate) struct Effect {
     /// The best supported of better, worse and same. It stands only if `p` is small enough.
     claim: Verdict,
     pub p: f64,
+    /// A launch's standard deviation, and the estimate's distance from the nearer margin, on one scale.
+    noise: f64,
+    clearance: f64,
 }
 
 impl Effect {
@@ -71,6 +78,20 @@ impl Effect {
         }
     }
 
+    /// The one-sided p-value for `second` being the larger.
+    pub(crate) fn p_of_rise(first: &Sample, second: &Sample) -> f64 {
+        let not_below = |value: &f64| first.count() - first.values().partition_point(|a| a < value);
+        let against = second.values().iter().map(not_below).sum();
+        NullDistribution::new(first.count(), second.count()).at_most(against)
+    }
+
+    /// About how many launches a side would give a verdict four times in five, in a family of
+    /// this size, if the effect and the noise stay as seen.
+    pub(crate) fn launches_to_decide(&self, family: usize) -> f64 {
+        let z = normal_quantile(ALPHA / 2.0 / family as f64) + normal_quantile(1.0 - POWER);
+        2.0 * (z * self.noise / self.clearance).powi(2) / RANK_EFFICIENCY
+    }
+
     fn between(baseline: &[f64], candidate: &[f64], margin: f64) -> Self {
         let pairs = candidate
             .iter()
@@ -91,13 +112,24 @@ impl Effect {
             }
         }
         let rank = null.values_in_tail(ALPHA / 2.0);
+        // The middle half of a normal difference spans 1.349 deviations, each √2 of a launch's.
+        let quartile = |quarters: usize| sorted[(sorted.len() - 1) * quarters / 4];
         Self {
+            noise: (quartile(3) - quartile(1)) / 1.349 / std::f64::consts::SQRT_2,
+            clearance: (differences.median().abs() - margin).abs(),
             estimate: differences.median(),
             interval: (rank > 0).then(|| (sorted[rank - 1], sorted[sorted.len() - rank])),
             claim: best.0,
             p: (2.0 * best.1).min(1.0),
         }
     }
+}
+
+/// The point that leaves `tail` of the standard normal distribution above it.
+fn normal_quantile(tail: f64) -> f64 {
+    let above = |z: f64| libm::erfc(z / std::f64::consts::SQRT_2) / 2.0;
+    let mut hundredths = (0..1000).map(|step| f64::from(step) / 100.0);
+    hundredths.find(|&z| above(z) <= tail).unwrap_or(10.0)
 }
 
 #[cfg(test)]

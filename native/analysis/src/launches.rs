@@ -6,8 +6,9 @@ use chrono::{DateTime, FixedOffset};
 use gctest_record::{GcSetting, Record, SettingVerdict, Status};
 use serde::Serialize;
 
-use crate::conditions;
 use crate::metric::{self, Metric};
+use crate::units::Unit;
+use crate::{Sample, conditions, disturbance};
 
 /// A record, and what to call it in a message: usually its file.
 #[derive(Clone, Debug)]
@@ -77,10 +78,18 @@ impl Launches {
         self.metrics.iter().find(|metric| metric.name == name)
     }
 
-    /// The metric, if every counted launch has a value for it.
-    pub(crate) fn complete_metric(&self, name: &str) -> Option<&Metric> {
-        self.metric(name)
-            .filter(|metric| metric.sample.count() == self.counted.len())
+    /// The metric, if every counted launch has one of its [`Launches::values`].
+    pub(crate) fn complete_metric(&self, name: &str) -> Option<Metric> {
+        let sample = self
+            .values(name)
+            .filter(|sample| sample.count() == self.counted.len())?;
+        let unit = self.metric(name).map_or(Unit::Ns, |metric| metric.unit);
+        Some(Metric {
+            name: name.into(),
+            unit,
+            is_cost: true,
+            sample,
+        })
     }
 
     pub(crate) fn start_times(&self) -> Option<Vec<DateTime<FixedOffset>>> {
@@ -103,9 +112,54 @@ impl Launches {
 
     /// Each starts with the label, to stand among those of other sets.
     pub fn labelled_warnings(&self) -> impl Iterator<Item = String> {
-        self.warnings()
+        self.own_warnings()
             .into_iter()
             .map(|warning| format!("{}: {warning}", self.label))
+    }
+
+    /// A value for each launch that has one. Here a launch that never paused has pauses of 0.
+    pub fn values(&self, name: &str) -> Option<Sample> {
+        let measured = self
+            .metric(name)
+            .into_iter()
+            .flat_map(|metric| metric.sample.values());
+        let is_of_pauses = [metric::PAUSE_MAX, metric::PAUSE_P99].contains(&name);
+        let never_paused =
+            |record: &&Record| is_of_pauses && metric::collection_count(record) == Some(0);
+        let zeros = self.records().filter(never_paused).map(|_| 0.0);
+        Sample::new(measured.copied().chain(zeros))
+    }
+
+    /// Why not every launch has a value for a metric, if so.
+    pub fn why_lacking(&self, name: &str) -> Option<String> {
+        if self.values(name).map_or(0, |values| values.count()) >= self.counted.len() {
+            return None;
+        }
+        let lacks = |launch: &&Launch| Self::new("", [(*launch).clone()]).values(name).is_none();
+        let Launch { name: file, record } = self.counted.iter().find(lacks)?;
+        let stated = metric::definition(name).and_then(|row| record.why_unavailable(row.source));
+        let why = match stated {
+            Some(why) => why.into(),
+            None if name == metric::MISSED_FRAMES => "only the scenario frames draws any".into(),
+            None => format!("this record of {} does not measure it", record.scenario),
+        };
+        Some(format!("{file} has no {}: {why}", metric::label(name)))
+    }
+
+    /// A program's allocation shows only in its collections, so up to a gen0 budget at its end is
+    /// unseen. Gives those bytes, and a clause that says so.
+    pub(crate) fn unseen_allocation(&self) -> Option<(f64, String)> {
+        let record = self.typical().filter(|record| record.app.is_some())?;
+        let mut collections = record.collections()?.iter();
+        let last = collections.rfind(|one| one.gen0_budget_bytes.is_some())?;
+        let unseen = last.gen0_budget_bytes? as f64 * f64::from(last.heaps.unwrap_or(1));
+        let why = format!(
+            "{} may have allocated up to {} after its last collection, which no event shows; \
+             --gc gen0maxbudget=1MiB makes the count finer",
+            self.label,
+            Unit::Bytes.format(unseen)
+        );
+        Some((unseen, why))
     }
 
     pub fn median(&self, name: &str) -> Option<f64> {
@@ -121,6 +175,19 @@ impl Launches {
 
     /// What a reader should know before trusting these launches, each said once.
     pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.own_warnings();
+        warnings.extend(disturbance::of_launches(self.records()));
+        warnings
+    }
+
+    /// The warnings of several sets, each under its label. A busy machine is named once for all.
+    pub fn warnings_of<'a>(sets: impl IntoIterator<Item = &'a Self> + Clone) -> Vec<String> {
+        let records = sets.clone().into_iter().flat_map(Self::records);
+        let own = sets.into_iter().flat_map(Self::labelled_warnings);
+        own.chain(disturbance::of_launches(records)).collect()
+    }
+
+    fn own_warnings(&self) -> Vec<String> {
         let mut warnings: Vec<_> = self.left_out.iter().map(LeftOut::to_string).collect();
         let copy = |name| format!("{name} repeats another record, and is not counted again");
         warnings.extend(self.copies.iter().map(copy));
@@ -214,7 +281,8 @@ pub fn record_warnings(record: &Record) -> Vec<String> {
         .iter()
         .filter_map(ignored_setting)
         .map(|(_, text)| text);
-    ignored.chain(record.warnings.iter().cloned()).collect()
+    let own = ignored.chain(record.warnings.iter().cloned());
+    own.chain(disturbance::of_launch(record)).collect()
 }
 
 /// Why a launch's figures enter no statistic, if they do not.

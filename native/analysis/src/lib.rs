@@ -7,10 +7,13 @@
 
 pub mod allocation;
 mod change;
+mod check;
 mod comparison;
 pub mod conditions;
+mod disturbance;
 mod effect;
 pub mod explain;
+mod failures;
 pub mod grouping;
 mod heap_study;
 mod holm;
@@ -23,17 +26,21 @@ mod mmu;
 pub mod order;
 mod overhead;
 mod ranking;
+mod requirement;
 mod sample;
 pub mod units;
 mod work;
 
 pub use change::{Change, Difference};
+pub use check::{CheckError, Checklist, Outcome};
 pub use comparison::{CompareError, CompareOptions, Comparison, MAX_LAUNCHES};
 pub use effect::Verdict;
+pub use failures::Failures;
 pub use heap_study::{HeapSearch, HeapSize, HeapStudy, Probe, Reliability};
 pub use json::Versioned;
 pub use launches::{Launch, Launches, LeftOut, record_warnings, why_left_out};
 pub use mmu::PausedTime;
-pub use ranking::{Cell, Goal, Ranking};
+pub use ranking::{Cell, Goal, Ranking, RankingOptions, Step};
+pub use requirement::{Requirement, RequirementError};
 pub use sample::{Estimate, Percentile, Sample};
 pub use work::workload_difference;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{self, Change};
-use crate::{Launches, Sample, holm, metric, workload_difference};
+use crate::change::{self, Change, Pairing};
+use crate::{Failures, Launches, Sample, Verdict, holm, metric, workload_difference};
 
 /// What a sweep trades off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,72 +26,190 @@ pub struct Cell {
     pub baseline: usize,
     /// From 1. `None` if a launch did not complete.
     pub rank: Option<usize>,
-    /// No rival is as good in every objective and better in one.
+    /// It ranks first, or no rival beats it in one objective and is as good, within the margin, in the others.
     pub best_trade_off: bool,
-    /// Against the baseline, for each objective.
+    /// Against the baseline.
     pub changes: Vec<Change>,
+    pub failures: Failures,
+}
+
+/// A cell against the one with the value before its own in a list.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Step {
+    /// The two cells' indices.
+    pub from: usize,
+    pub to: usize,
+    pub changes: Vec<Change>,
+    pub failures: Failures,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RankingOptions {
+    pub goal: Goal,
+    /// The exact name of a cost that gives the rank in place of `goal`.
+    pub rank_by: Option<String>,
+    /// The exact names of the metrics to judge. If empty: the objectives, and the total pause.
+    pub metrics: Vec<String>,
+    /// Pairs of cells to judge besides, by index.
+    pub steps: Vec<(usize, usize)>,
+    pub margin: f64,
+}
+
+impl RankingOptions {
+    /// The fewest launches a cell that give every median a 95% interval and can decide every change.
+    pub fn launches_for(&self, cells: usize) -> usize {
+        let metrics = match self.metrics.len() {
+            0 => 4 + usize::from(self.rank_by.is_some()),
+            named => named,
+        };
+        let family = metrics * (cells.saturating_sub(1) + self.steps.len());
+        holm::launches_needed(family).max(Sample::FEWEST_FOR_INTERVAL)
+    }
 }
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ranking {
-    /// The metrics that are traded off. The first gives the rank, and the others break ties.
+    /// The metric that gives the rank: the first objective, unless another cost was asked for.
+    pub rank_by: String,
+    /// The metrics that are traded off beside it. They break ties in this order.
     pub objectives: [&'static str; 3],
     /// In the order of the grid.
     pub cells: Vec<Cell>,
+    pub steps: Vec<Step>,
     pub margin: f64,
     pub warnings: Vec<String>,
 }
 
 impl Ranking {
-    /// The fewest launches a cell that give every median a 95% interval and can decide every change.
+    /// As [`RankingOptions::launches_for`], with no steps.
     pub fn launches_for(cells: usize) -> usize {
-        holm::launches_needed(3 * cells.saturating_sub(1)).max(Sample::FEWEST_FOR_INTERVAL)
+        RankingOptions::default().launches_for(cells)
     }
 
     pub fn new(cells: Vec<Launches>, goal: Goal, margin: f64) -> Self {
+        let options = RankingOptions {
+            goal,
+            margin,
+            ..RankingOptions::default()
+        };
+        Self::with_options(cells, &options)
+    }
+
+    pub fn with_options(cells: Vec<Launches>, options: &RankingOptions) -> Self {
         let (time, _) = metric::speed(cells.iter().flat_map(|cell| &cell.metrics));
-        let objectives = match goal {
+        let objectives = match options.goal {
             Goal::Time => [time, metric::PAUSE_MAX, metric::PEAK_RSS],
             Goal::Pause => [metric::PAUSE_MAX, time, metric::PEAK_RSS],
             Goal::Memory => [metric::PEAK_RSS, time, metric::PAUSE_MAX],
         };
+        let rank_by = options.rank_by.as_deref().unwrap_or(objectives[0]);
+        let traded = traded(rank_by, &objectives);
         let baselines: Vec<usize> = (0..cells.len())
             .map(|index| baseline_of(&cells, index))
             .collect();
-        let scores: Vec<_> = cells
+        let scores: Vec<Option<Vec<f64>>> = cells
             .iter()
             .map(|cell| {
                 cell.all_completed()
-                    .then(|| objectives.map(|name| score(cell, name)))
+                    .then(|| traded.iter().map(|name| score(cell, name)).collect())
             })
             .collect();
-        let mut warnings: Vec<_> = cells.iter().flat_map(Launches::labelled_warnings).collect();
-        let (mut changes, too_few) = changes(&cells, &baselines, objectives, margin);
-        warnings.extend(too_few);
 
-        let cells = cells.into_iter().enumerate().map(|(index, launches)| {
+        let mut judged: Vec<&str> = options.metrics.iter().map(String::as_str).collect();
+        if judged.is_empty() {
+            judged = traded.clone();
+            judged.extend(Some(metric::PAUSE_TOTAL).filter(|&total| total != rank_by));
+        }
+        // A step from the baseline is among the cells' own changes.
+        let is_step = |&(from, to): &(usize, usize)| {
+            from.max(to) < cells.len() && baselines[from] == baselines[to] && from != baselines[to]
+        };
+        let steps: Vec<_> = options.steps.iter().copied().filter(is_step).collect();
+        let pairs = baselines
+            .iter()
+            .copied()
+            .zip(0..)
+            .chain(steps.iter().copied());
+        let pairing = |(from, to): (usize, usize)| {
+            Pairing::new(
+                &cells[from],
+                &cells[to],
+                if from == to { &[] } else { &judged },
+            )
+        };
+        let pairings: Vec<_> = pairs.map(pairing).collect();
+        let mut warnings = Launches::warnings_of(&cells);
+        warnings.extend(too_few(&pairings));
+        let failures = pairings
+            .iter()
+            .map(|pair| Failures::between(pair.baseline, pair.candidate));
+        let failures: Vec<_> = failures.collect();
+        let mut results = change::judge(&pairings, options.margin)
+            .into_iter()
+            .zip(failures);
+
+        let cell = |((index, launches), (changes, failures))| {
             let rivals = || {
                 let same_work =
                     (0..scores.len()).filter(|&other| baselines[other] == baselines[index]);
-                same_work.filter_map(|other| Some((scores[other]?, other)))
+                same_work.filter_map(|other| Some((scores[other].as_ref()?, other)))
             };
-            let own = scores[index];
+            let own: &Option<Vec<f64>> = &scores[index];
+            let own = own.as_ref();
+            let rank = own.map(|own| 1 + rivals().filter(|&rival| rival < (own, index)).count());
+            let is_beaten = |own: &Vec<f64>| {
+                let by = |margin| rivals().any(|(rival, _)| dominates(rival, own, margin));
+                by(0.0) || by(options.margin)
+            };
             Cell {
                 launches,
                 baseline: baselines[index],
-                rank: own.map(|own| 1 + rivals().filter(|&rival| rival < (own, index)).count()),
-                best_trade_off: own
-                    .is_some_and(|own| !rivals().any(|(rival, _)| dominates(rival, own))),
-                changes: std::mem::take(&mut changes[index]),
+                rank,
+                best_trade_off: rank == Some(1) || own.is_some_and(|own| !is_beaten(own)),
+                changes,
+                failures,
             }
-        });
+        };
+        let cells = cells
+            .into_iter()
+            .enumerate()
+            .zip(results.by_ref())
+            .map(cell)
+            .collect();
+        let step = |((from, to), (changes, failures))| Step {
+            from,
+            to,
+            changes,
+            failures,
+        };
         Self {
+            rank_by: rank_by.into(),
             objectives,
-            cells: cells.collect(),
-            margin,
+            cells,
+            steps: steps.into_iter().zip(results).map(step).collect(),
+            margin: options.margin,
             warnings,
         }
+    }
+
+    /// What gives the rank, then the other objectives.
+    pub fn traded(&self) -> Vec<&str> {
+        traded(&self.rank_by, &self.objectives)
+    }
+
+    /// Every verdict, on cells and on steps, of metrics and of failures.
+    pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        let cells = self.cells.iter().map(|cell| (&cell.changes, cell.failures));
+        let steps = self.steps.iter().map(|step| (&step.changes, step.failures));
+        cells.chain(steps).flat_map(|(changes, failures)| {
+            changes
+                .iter()
+                .map(|change| change.verdict)
+                .chain(failures.verdict)
+        })
     }
 
     /// The cells that did the same work as one another, best first, with their indices.
@@ -117,55 +235,38 @@ fn baseline_of(cells: &[Launches], index: usize) -> usize {
     cells.iter().position(same_work).unwrap_or(0)
 }
 
-/// A figure that was not measured never wins, but a cell that never paused does.
+fn traded<'a>(rank_by: &'a str, objectives: &[&'a str]) -> Vec<&'a str> {
+    let others = objectives.iter().copied().filter(|&name| name != rank_by);
+    [rank_by].into_iter().chain(others).collect()
+}
+
+/// A figure that was not measured never wins.
 fn score(cell: &Launches, name: &str) -> f64 {
-    let never_paused = name == metric::PAUSE_MAX && cell.median(metric::COLLECTIONS) == Some(0.0);
-    if never_paused {
-        0.0
-    } else {
-        cell.median(name).unwrap_or(f64::INFINITY)
-    }
+    cell.values(name)
+        .map_or(f64::INFINITY, |values| values.median())
 }
 
-fn dominates(rival: [f64; 3], own: [f64; 3]) -> bool {
-    rival != own && rival.iter().zip(own).all(|(theirs, ours)| *theirs <= ours)
+/// Whether `rival` is better in one score and no worse in any, each by more than the margin.
+fn dominates(rival: &[f64], own: &[f64], margin: f64) -> bool {
+    let leads = |first: &[f64], second: &[f64]| {
+        first
+            .iter()
+            .zip(second)
+            .any(|(a, b)| a + a.abs() * margin < *b)
+    };
+    leads(rival, own) && !leads(own, rival)
 }
 
-/// Each cell's changes, judged as one family, and a warning if the launches cannot carry it.
-fn changes(
-    cells: &[Launches],
-    baselines: &[usize],
-    objectives: [&str; 3],
-    margin: f64,
-) -> (Vec<Vec<Change>>, Option<String>) {
-    let (mut owners, mut pairs) = (Vec::new(), Vec::new());
-    for (index, cell) in cells
-        .iter()
-        .enumerate()
-        .filter(|&(index, _)| baselines[index] != index)
-    {
-        for name in objectives {
-            if let Some(pair) = cells[baselines[index]]
-                .complete_metric(name)
-                .zip(cell.complete_metric(name))
-            {
-                owners.push(index);
-                pairs.push(pair);
-            }
-        }
-    }
-    let mut changes = vec![Vec::new(); cells.len()];
-    for (owner, change) in owners.into_iter().zip(change::judge(&pairs, margin)) {
-        changes[owner].push(change);
-    }
-    let too_few = pairs
-        .iter()
-        .any(|(a, b)| !holm::can_decide(a.sample.count(), b.sample.count(), pairs.len()));
-    let warning = too_few.then(|| {
+/// A warning, if the launches cannot carry a family of this size.
+fn too_few(pairings: &[Pairing]) -> Option<String> {
+    let pairs = || pairings.iter().flat_map(|pairing| &pairing.metrics);
+    let family = pairs().count();
+    let too_few =
+        pairs().any(|(a, b)| !holm::can_decide(a.sample.count(), b.sample.count(), family));
+    too_few.then(|| {
         format!(
             "too few launches for verdicts: this sweep needs at least {} launches a cell",
-            holm::launches_needed(pairs.len())
+            holm::launches_needed(family)
         )
-    });
-    (changes, warning)
+    })
 }

@@ -17,6 +17,18 @@ const RATE_SCALES: [(f64, &str); 4] = [
     ((1u64 << 30) as f64, "GiB/s"),
 ];
 
+/// Largest first within each system, so that the first exact one is the shortest spelling.
+pub const SIZE_UNITS: [(&str, u64); 8] = [
+    ("TiB", 1 << 40),
+    ("GiB", 1 << 30),
+    ("MiB", 1 << 20),
+    ("TB", 1_000_000_000_000),
+    ("GB", 1_000_000_000),
+    ("MB", 1_000_000),
+    ("KiB", 1 << 10),
+    ("kB", 1_000),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -106,6 +118,41 @@ pub fn counted(number: usize, noun: &str) -> String {
 /// A share of 1, such as `65.2%`.
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
+}
+
+/// A number and a unit. A bare `k`, `m` or `g` is binary, as it is for Java and Docker.
+pub fn parse_bytes(text: &str) -> Option<u64> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
+    let named = |name: &str| {
+        SIZE_UNITS
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|&(_, size)| size)
+    };
+    let size = if unit == "b" {
+        1
+    } else {
+        named(unit).or_else(|| named(&format!("{unit}ib")))?
+    };
+    let number: f64 = number.trim_end().parse().ok()?;
+    (number >= 0.0 && number.is_finite()).then(|| (number * size as f64).round() as u64)
+}
+
+/// A number and a unit of time, such as `8ms`, in nanoseconds.
+pub fn parse_nanos(text: &str) -> Option<f64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
+    let size = match unit.trim().to_lowercase().as_str() {
+        "ns" => 1.0,
+        // The micro sign, and the Greek letter that looks the same.
+        "us" | "\u{b5}s" | "\u{3bc}s" => 1e3,
+        "ms" => 1e6,
+        "s" => 1e9,
+        "min" => 60e9,
+        _ => return None,
+    };
+    let number: f64 = number.trim().parse().ok()?;
+    Some(number * size).filter(|ns| *ns >= 0.0 && ns.is_finite())
 }
 
 fn significant(value: f64) -> String {

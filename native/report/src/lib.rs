@@ -18,7 +18,7 @@ pub use document::{Cell, Document, Tone};
 pub use figures::headline;
 pub use figures::{key_figures, measurement_medians, metric_lines, outcome};
 #[cfg(feature = "files")]
-pub use formats::{to_csv, to_junit, write_trace};
+pub use formats::{checklist_to_junit, to_csv, to_junit, write_trace};
 pub use gctest_analysis::units;
 pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
 pub use text::printable;

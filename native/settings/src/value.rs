@@ -2,17 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-/// Largest first within each system, so that the first exact one is the shortest spelling.
-const SIZE_UNITS: [(&str, u64); 8] = [
-    ("TiB", 1 << 40),
-    ("GiB", 1 << 30),
-    ("MiB", 1 << 20),
-    ("TB", 1_000_000_000_000),
-    ("GB", 1_000_000_000),
-    ("MB", 1_000_000),
-    ("KiB", 1 << 10),
-    ("kB", 1_000),
-];
+use gctest_analysis::units::{SIZE_UNITS, parse_bytes};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -47,7 +37,7 @@ impl Kind {
                 "off" | "false" | "no" | "0" => 0,
                 _ => return None,
             },
-            Self::Size(_) => whole(&text).or_else(|| size(&text))?,
+            Self::Size(_) => whole(&text).or_else(|| parse_bytes(&text))?,
             Self::Percent(_) => whole(text.strip_suffix('%').unwrap_or(&text).trim_end())?,
             Self::Number(_) => whole(&text)?,
             Self::Choice(names) => {
@@ -119,24 +109,6 @@ fn whole(text: &str) -> Option<u64> {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),
     }
-}
-
-/// A number and a unit. A bare `k`, `m` or `g` is binary, as it is for Java and Docker.
-fn size(text: &str) -> Option<u64> {
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
-    let named = |name: &str| {
-        SIZE_UNITS
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
-            .map(|&(_, size)| size)
-    };
-    let size = if unit == "b" {
-        1
-    } else {
-        named(unit).or_else(|| named(&format!("{unit}ib")))?
-    };
-    let number: f64 = number.trim_end().parse().ok()?;
-    (number >= 0.0).then(|| (number * size as f64).round() as u64)
 }
 
 /// Only characters that need no quoting in a shell or in JSON.

@@ -83,3 +83,14 @@ pub fn resolve<'a>(
         nearest: nearest.map(|(_, spelling)| spelling.clone()),
     })
 }
+
+/// Whether lower is better for a metric of the table, or for a measurement in one of `records`.
+pub fn is_cost<'a>(name: &str, records: impl IntoIterator<Item = &'a Record>) -> bool {
+    match super::definition(name) {
+        Some(row) => row.role != super::Role::Context,
+        None => {
+            let mut values = records.into_iter().flat_map(super::values);
+            values.any(|(own, _, is_cost, _)| own == name && is_cost)
+        }
+    }
+}

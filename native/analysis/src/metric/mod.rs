@@ -6,7 +6,7 @@ mod table;
 use std::collections::HashMap;
 
 use gctest_record::{Collection, Pause, Record};
-pub use lookup::{UnknownMetric, find, resolve};
+pub use lookup::{UnknownMetric, find, is_cost, resolve};
 use serde::Serialize;
 pub use table::*;
 

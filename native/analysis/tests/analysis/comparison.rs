@@ -52,13 +52,14 @@ fn a_failed_launch_is_named_and_not_counted() {
         }
     });
     let comparison = compare(steady(6, BASE), candidate);
-    assert_eq!(comparison.verdict, Verdict::Same);
+    assert_eq!(comparison.verdict, Verdict::Worse);
+    assert_eq!(comparison.metrics[0].verdict, Verdict::Same);
     assert!(warns(
         &comparison,
         "b3.json is left out: it ran out of memory"
     ));
     let all_failed = changed(steady(2, BASE), |_, record| record.status = Status::Failed);
-    assert!(refusal(steady(6, BASE), all_failed).contains("b1.json is left out: it failed"));
+    assert!(refusal(all_failed, steady(6, BASE)).contains("a1.json is left out: it failed"));
 }
 
 #[test]

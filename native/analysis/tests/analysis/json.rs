@@ -84,6 +84,7 @@ fn assert_schema<T: JsonSchema + 'static>(command: &str) {
 fn generated_schemas_are_current() {
     assert_schema::<Comparison>("compare");
     assert_schema::<gctest_analysis::explain::Explanation>("explain");
+    assert_schema::<gctest_analysis::Checklist>("check");
     assert_schema::<Ranking>("sweep");
     assert_schema::<HeapStudy>("min-heap");
 }

@@ -1,5 +1,6 @@
 mod comparison;
 mod fixtures;
+mod gate;
 mod json;
 mod metrics;
 mod simulation;

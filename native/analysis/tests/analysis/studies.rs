@@ -34,7 +34,15 @@ fn ranks_by_the_goal_and_marks_what_nothing_dominates() {
         .iter()
         .map(|change| change.verdict)
         .collect();
-    assert_eq!(verdicts, [Verdict::Better, Verdict::Better, Verdict::Worse]);
+    assert_eq!(
+        verdicts,
+        [
+            Verdict::Better,
+            Verdict::Better,
+            Verdict::Worse,
+            Verdict::Same
+        ]
+    );
     assert_eq!(
         Ranking::new(cells(), Goal::Memory, 0.05).cells[0].rank,
         Some(1)

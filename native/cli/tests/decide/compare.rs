@@ -89,8 +89,11 @@ fn a_failed_launch_is_named_in_every_output() {
     sandbox.write("old/crash.json", failed.to_string());
     sandbox
         .gctest("compare new old --junit gc.xml")
-        .exits(0)
-        .prints(&["crash.json is left out: it failed"]);
+        .exits(1)
+        .prints(&[
+            "B is worse than A: 1 of its",
+            "crash.json is left out: it failed",
+        ]);
     sandbox
         .gctest("compare new old --json")
         .says(&["crash.json"])

@@ -1,5 +1,6 @@
 mod compare;
 mod fixtures;
+mod gate;
 mod min_heap;
 mod report;
 mod settings;

@@ -1,12 +1,13 @@
-//! A comparison as JUnit XML: a test for each metric, and an error for each launch left out.
+//! A comparison or a check as JUnit XML: a test for each metric or goal, and an error for each launch left out.
 
 use std::io;
 
-use gctest_analysis::{Comparison, Verdict};
+use gctest_analysis::{Checklist, Comparison, Launches, Verdict};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::full::change_text;
+use crate::Document;
+use crate::full::{self, change_text, outcome_text};
 use crate::text::printable;
 
 struct Case {
@@ -17,8 +18,26 @@ struct Case {
 }
 
 pub fn to_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
-    let document = crate::full::comparison(comparison);
-    let cases = cases(comparison);
+    write(
+        "gctest.compare",
+        &full::comparison(comparison),
+        &cases(comparison),
+    )
+}
+
+pub fn checklist_to_junit(checklist: &Checklist) -> io::Result<Vec<u8>> {
+    let goals = checklist.goals.iter().map(|outcome| Case {
+        name: format!("{} in {}", outcome.requirement, outcome.of),
+        element: (!outcome.met).then_some("failure"),
+        message: format!("not met: {}", outcome_text(outcome, checklist.by_median)),
+    });
+    let cases: Vec<_> = goals
+        .chain(checklist.sets.iter().flat_map(errors))
+        .collect();
+    write("gctest.check", &full::checklist(checklist), &cases)
+}
+
+fn write(class: &str, document: &Document, cases: &[Case]) -> io::Result<Vec<u8>> {
     let count = |element| {
         cases
             .iter()
@@ -44,7 +63,9 @@ pub fn to_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
                 .create_element("testsuite")
                 .with_attributes(attributes())
                 .write_inner_content(|writer| {
-                    cases.iter().try_for_each(|case| write_case(writer, case))?;
+                    cases
+                        .iter()
+                        .try_for_each(|case| write_case(writer, class, case))?;
                     writer
                         .create_element("system-out")
                         .write_text_content(BytesText::new(&document.to_text()))
@@ -67,27 +88,42 @@ fn cases(comparison: &Comparison) -> Vec<Case> {
         Case {
             name: change.name.clone(),
             element,
-            message: format!("{}: {estimate} ({interval})", change.verdict),
+            message: format!(
+                "{}: {estimate} ({})",
+                change.verdict,
+                change.reason.as_ref().unwrap_or(&interval)
+            ),
         }
     });
-    let left_out = comparison
-        .baseline
-        .left_out
-        .iter()
-        .chain(&comparison.candidate.left_out);
-    let errors = left_out.map(|left_out| Case {
+    let failures = comparison.failures;
+    let one_sided = (failures.verdict == Some(Verdict::Worse)).then(|| Case {
+        name: "launches".into(),
+        element: Some("failure"),
+        message: format!(
+            "worse: {} failed, against {}",
+            failures.candidate, failures.baseline
+        ),
+    });
+    let sides = [&comparison.baseline, &comparison.candidate];
+    metrics
+        .chain(one_sided)
+        .chain(sides.into_iter().flat_map(errors))
+        .collect()
+}
+
+fn errors(launches: &Launches) -> impl Iterator<Item = Case> {
+    launches.left_out.iter().map(|left_out| Case {
         name: left_out.launch.name.clone(),
         element: Some("error"),
         message: left_out.reason.clone(),
-    });
-    metrics.chain(errors).collect()
+    })
 }
 
-fn write_case(writer: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
+fn write_case(writer: &mut Writer<Vec<u8>>, class: &str, case: &Case) -> io::Result<()> {
     let name = printable(&case.name);
     let test = writer
         .create_element("testcase")
-        .with_attributes([("classname", "gctest.compare"), ("name", &name)]);
+        .with_attributes([("classname", class), ("name", &name)]);
     match case.element {
         None => test.write_empty(),
         Some(element) => test.write_inner_content(|writer| {

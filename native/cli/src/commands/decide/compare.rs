@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use gctest_analysis::{CompareError, CompareOptions, Comparison, Launches, Verdict};
+use gctest_analysis::{CompareError, CompareOptions, Comparison, Launches};
 
+use super::gate::{FailOn, Gate};
 use super::{Margin, records, write_file};
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -10,8 +11,9 @@ const EXAMPLES: &str = "\
 Examples:
   gctest compare before/ after/
   gctest compare before/ after/ --margin 10 --junit gc.xml
+  gctest compare before/ after/ --metric allocated --fail-on worse,inconclusive
 
-Exit status: 1 if any metric is worse, else 0.";
+Exit status: 1 if any metric is worse or only B has failed launches, else 0. --fail-on changes that.";
 
 /// Say whether B is better or worse than A, metric by metric
 #[derive(clap::Args)]
@@ -23,6 +25,8 @@ pub struct Args {
     b: PathBuf,
     #[command(flatten)]
     margin: Margin,
+    #[command(flatten)]
+    gate: Gate,
     /// Take only this scenario's records, from folders that hold several
     #[arg(long, value_name = "NAME")]
     scenario: Option<String>,
@@ -43,8 +47,9 @@ impl Args {
             margin: self.margin.share,
             allow_different_work: self.allow_different_work,
         };
-        let comparison = Comparison::new(self.side(&self.a)?, self.side(&self.b)?, options)
-            .map_err(with_advice)?;
+        let (a, b) = (self.side(&self.a)?, self.side(&self.b)?);
+        let metrics = self.gate.metrics(&[&a, &b])?;
+        let comparison = Comparison::of_metrics(a, b, options, &metrics).map_err(with_advice)?;
         if self.json {
             comparison.warnings.iter().for_each(output::warn);
             output::json(&gctest_analysis::Versioned::new(&comparison))?;
@@ -57,24 +62,14 @@ impl Args {
                 &gctest_report::to_junit(&comparison).map_err(Failure::failed)?,
             )?;
         }
-        Ok(if comparison.verdict == Verdict::Worse {
-            Exit::Failed
-        } else {
-            Exit::Done
-        })
+        let verdicts = comparison.metrics.iter().map(|change| change.verdict);
+        let verdicts: Vec<_> = verdicts.chain([comparison.verdict]).collect();
+        let sides = [&comparison.baseline, &comparison.candidate];
+        Ok(self.gate.exit(FailOn::Worse, &verdicts, &sides))
     }
 
     fn side(&self, path: &Path) -> Result<Launches, Failure> {
-        let mut launches = records::load(path)?;
-        if let Some(scenario) = &self.scenario {
-            launches.retain(|launch| launch.record.scenario.eq_ignore_ascii_case(scenario));
-            if launches.is_empty() {
-                return Err(Failure::bad_input(format!(
-                    "{} holds no record of the scenario {scenario:?}",
-                    path.display()
-                )));
-            }
-        }
+        let launches = records::of_scenario(path, self.scenario.as_deref())?;
         Ok(Launches::new(path.display().to_string(), launches))
     }
 }

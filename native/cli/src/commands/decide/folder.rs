@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use gctest_analysis::Launches;
 use gctest_report::full::Report;
 use gctest_session::DEFAULT_FOLDER;
 
@@ -62,14 +63,22 @@ impl Folder {
         )
     }
 
+    /// Adds to a failure how to go on.
+    pub fn resumable(&self, failure: Failure) -> Failure {
+        let message = format!(
+            "{}\nThe finished launches are kept. To resume, run the same command with --out {}",
+            failure.message,
+            self.path.display()
+        );
+        Failure { message, ..failure }
+    }
+
     /// Prints the findings, and leaves them in the folder as a page.
     pub fn publish(&self, findings: &Report, as_json: bool) -> Result<(), Failure> {
         let document = findings.document();
         if as_json {
-            findings
-                .launches()
+            Launches::warnings_of(findings.launches())
                 .iter()
-                .flat_map(|launches| launches.labelled_warnings())
                 .for_each(output::warn);
             output::json(&gctest_analysis::Versioned::new(findings))?;
         } else {

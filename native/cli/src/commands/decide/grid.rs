@@ -121,7 +121,11 @@ struct Draft {
     conditions: Conditions,
 }
 
-struct Grid(Vec<Draft>);
+pub struct Grid {
+    drafts: Vec<Draft>,
+    /// The length of each list, the one that varies fastest last.
+    lengths: Vec<usize>,
+}
 
 impl Grid {
     /// Gives every draft each of the values. `choose` applies one, and may return a label for it.
@@ -130,14 +134,14 @@ impl Grid {
         values: &[Value],
         choose: impl Fn(&mut Draft, &Value) -> Option<String>,
     ) -> Result<(), Failure> {
-        if self.0.len() * values.len() > MAX_CELLS {
+        if self.drafts.len() * values.len() > MAX_CELLS {
             return Err(Failure::bad_input(format!(
                 "the grid has more than {MAX_CELLS} cells, the limit for a sweep; vary less at once"
             )));
         }
         if !values.is_empty() {
             let pairs = self
-                .0
+                .drafts
                 .iter()
                 .flat_map(|draft| values.iter().map(move |value| (draft.clone(), value)));
             let drafts = pairs.map(|(mut draft, value)| {
@@ -145,22 +149,43 @@ impl Grid {
                 draft.labels.extend(label);
                 draft
             });
-            self.0 = drafts.collect();
+            self.drafts = drafts.collect();
+            self.lengths.push(values.len());
         }
         Ok(())
     }
+
+    /// Each pair of cells that are neighbours in a list of three or more values, and alike otherwise.
+    pub fn steps(&self) -> Vec<(usize, usize)> {
+        let (mut steps, mut stride) = (Vec::new(), 1);
+        for &length in self.lengths.iter().rev() {
+            let later =
+                (0..self.drafts.len()).filter(|cell| length > 2 && cell / stride % length > 0);
+            steps.extend(later.map(|cell| (cell - stride, cell)));
+            stride *= length;
+        }
+        steps
+    }
+
+    pub fn cells(self) -> Result<Vec<Cell>, Failure> {
+        let finish = |draft: Draft| cell(draft.labels.join(" "), &draft.subject, draft.conditions);
+        self.drafts.into_iter().map(finish).collect()
+    }
 }
 
-pub fn cells(
+pub fn grid(
     subject: &SubjectArgs,
     threads: &ThreadCounts,
     lists: &ConditionLists,
-) -> Result<Vec<Cell>, Failure> {
-    let mut grid = Grid(vec![Draft {
-        labels: Vec::new(),
-        subject: subject.clone(),
-        conditions: Conditions::default(),
-    }]);
+) -> Result<Grid, Failure> {
+    let mut grid = Grid {
+        lengths: Vec::new(),
+        drafts: vec![Draft {
+            labels: Vec::new(),
+            subject: subject.clone(),
+            conditions: Conditions::default(),
+        }],
+    };
     for (name, typed) in &subject.workload.options.0 {
         grid.vary(&option_values(name, typed)?, |draft, value| {
             let options = &mut draft.subject.workload.options.0;
@@ -222,8 +247,7 @@ pub fn cells(
             Some(format!("{name}={value}"))
         })?;
     }
-    let finish = |draft: Draft| cell(draft.labels.join(" "), &draft.subject, draft.conditions);
-    grid.0.into_iter().map(finish).collect()
+    Ok(grid)
 }
 
 fn option_values<'a>(name: &str, typed: &'a str) -> Result<Vec<&'a str>, Failure> {

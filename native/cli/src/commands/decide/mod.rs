@@ -1,8 +1,10 @@
 //! The commands that turn launches into a decision.
 
+mod check;
 mod compare;
 mod explain;
 mod folder;
+mod gate;
 mod grid;
 mod min_heap;
 mod records;
@@ -21,6 +23,7 @@ use crate::exit::{Exit, Failure};
 pub enum Command {
     Explain(explain::Args),
     Compare(compare::Args),
+    Check(check::Args),
     Sweep(sweep::Args),
     MinHeap(min_heap::Args),
     Report(report::Args),
@@ -31,6 +34,7 @@ impl Command {
         match self {
             Self::Explain(args) => args.run(),
             Self::Compare(args) => args.run(),
+            Self::Check(args) => args.run(),
             Self::Sweep(args) => args.run(),
             Self::MinHeap(args) => args.run(),
             Self::Report(args) => args.run(),
@@ -54,7 +58,7 @@ fn parse_margin(text: &str) -> Result<f64, &'static str> {
 }
 
 /// A regular file is replaced whole or not at all.
-fn write_file(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+pub fn write_file(path: &Path, contents: &[u8]) -> Result<(), Failure> {
     // The user named this path, so a link is followed, and a pipe or /dev/stdout is written to.
     let written = match fs::metadata(path) {
         Ok(found) if !found.is_file() => fs::write(path, contents),

@@ -27,6 +27,21 @@ pub fn load(path: &Path) -> Result<Vec<Launch>, Failure> {
     load_files(&files)
 }
 
+/// As [`load`], but with `--scenario`, only that scenario's launches.
+pub fn of_scenario(path: &Path, scenario: Option<&str>) -> Result<Vec<Launch>, Failure> {
+    let mut launches = load(path)?;
+    if let Some(scenario) = scenario {
+        launches.retain(|launch| launch.record.scenario.eq_ignore_ascii_case(scenario));
+        if launches.is_empty() {
+            return Err(Failure::bad_input(format!(
+                "{} holds no record of the scenario {scenario:?}",
+                path.display()
+            )));
+        }
+    }
+    Ok(launches)
+}
+
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     gctest_files::json_files(folder).map_err(|error| {
         Failure::bad_input(format!("{} cannot be read: {error}", folder.display()))

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use gctest_analysis::order;
 use gctest_analysis::units::counted;
+use gctest_analysis::{Launch, order};
 use gctest_record::{Record, Status};
 use gctest_session::host::CANCEL_PATIENCE;
 use gctest_session::interrupt;
@@ -156,6 +156,15 @@ pub fn run(
     progress.show(1.0);
     // An earlier launch that we gave up waiting for may have saved its record since.
     count_all().map(drop)
+}
+
+/// The finished launches in a cell's folder, oldest first. What does not count is moved aside.
+pub fn finished(cell: &Cell, folder: &Path) -> Result<Vec<Launch>, Failure> {
+    await_earlier_launch(folder);
+    count_finished(cell, folder)?;
+    let mut launches = records::load_files(&records::files_in(folder)?)?;
+    launches.sort_by(|a, b| a.record.started_at.cmp(&b.record.started_at));
+    Ok(launches)
 }
 
 fn note_withheld_variables(cells: &[Cell]) {

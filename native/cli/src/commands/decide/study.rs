@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gctest_analysis::{Goal, HeapSearch, HeapStudy, Launch, Launches, LeftOut, Ranking};
+use gctest_analysis::{HeapSearch, HeapStudy, Launch, Launches, LeftOut, Ranking, RankingOptions};
 use gctest_record::{Record, Status};
 use gctest_report::full::Report;
 use serde::{Deserialize, Serialize};
@@ -59,10 +59,7 @@ pub struct Study {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    Sweep {
-        goal: Goal,
-        margin: f64,
-    },
+    Sweep(RankingOptions),
     /// With the limit of each cell.
     MinHeap {
         search: HeapSearch,
@@ -113,7 +110,7 @@ impl Study {
         }
         self.name_runtimes(&mut sets);
         Ok(match self.question {
-            Question::Sweep { goal, margin } => Report::Ranking(Ranking::new(sets, goal, margin)),
+            Question::Sweep(options) => Report::Ranking(Ranking::with_options(sets, &options)),
             Question::MinHeap { search, limits } => Report::HeapStudy(HeapStudy::new(
                 search,
                 limits.into_iter().zip(sets).collect(),

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use gctest_analysis::units::counted;
-use gctest_analysis::{Cell, Launches, Ranking, Verdict};
+use gctest_analysis::{Cell, Change, Failures, Launches, Ranking, Verdict, metric};
 use gctest_record::SettingVerdict;
 
-use super::{change_text, labelled, labels, margin_note, measured, median, paste, title};
+use super::{
+    change_text, explain_changes, failed_launches, is_always_zero, labelled, labels, measured,
+    median, paste, title, verdict_cell,
+};
 use crate::chart::runs::Scatter;
 use crate::document::{self, Document, Table, Tone};
 use crate::views::{NO_VALUE, metric_label};
@@ -34,18 +37,24 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
     document.warnings(ranking.warnings.clone());
 
     let contested = groups.iter().any(|group| group.len() > 1);
-    document.table(standings(
-        &entries,
-        &measured(&ranking.objectives, &sets),
-        contested,
-    ));
+    let traded = measured(&ranking.traded(), &sets);
+    let marked = contested && marks_tell(ranking, &groups);
+    document.table(standings(&entries, &traded, contested, marked));
+    let trade_off = match marked {
+        true => {
+            " A best trade-off is a cell that no other beats in one figure and matches in the rest, within the margin."
+        }
+        false => "",
+    };
     if contested {
-        document.note("Medians. A best trade-off is a cell that no other matches in all three figures and beats in one.");
+        document.note(format!(
+            "Medians, but for the highest peak of any launch.{trade_off}"
+        ));
     }
     let scatter = |name, best: bool| {
         let members = entries
             .iter()
-            .filter(|(_, cell)| cell.best_trade_off == best);
+            .filter(|(_, cell)| (cell.best_trade_off || !marked) == best);
         Scatter {
             name,
             members: members
@@ -53,7 +62,7 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
                 .collect(),
         }
     };
-    let best_name = if contested { "best trade-off" } else { "cell" };
+    let best_name = if marked { "best trade-off" } else { "cell" };
     document.charts(
         &labelled(&sets),
         &[scatter(best_name, true), scatter("other", false)],
@@ -63,20 +72,38 @@ pub(super) fn ranking(ranking: &Ranking) -> Document {
     if let Some(note) = unverifiable(&entries) {
         document.note(note);
     }
-    if ranking.cells.iter().any(|cell| !cell.changes.is_empty()) {
-        document.table(changes(&entries));
-        document.note(margin_note(ranking.margin));
+    let table = changes(ranking, &entries);
+    if !table.rows.is_empty() {
+        document.table(table);
+        let cells = ranking.cells.iter().flat_map(|cell| &cell.changes);
+        let steps = ranking.steps.iter().flat_map(|step| &step.changes);
+        explain_changes(&mut document, cells.chain(steps), ranking.margin);
     }
-    for group in groups
-        .iter()
-        .filter(|group| group.len() > 1 && group[0].1.rank.is_some())
-    {
-        let launches = &group[0].1.launches;
-        if let Some(record) = launches.typical() {
-            paste::lines_to_ship(&mut document, &launches.label, record);
+    let rivals = groups.iter().filter(|group| group.len() > 1).flatten();
+    for (_, cell) in rivals.filter(|(_, cell)| cell.best_trade_off) {
+        if let Some(record) = cell.launches.typical() {
+            paste::lines_to_ship(&mut document, &cell.launches.label, record);
         }
     }
     document
+}
+
+/// The marks say nothing if every cell has one, or if no two cells differ by more than the margin.
+fn marks_tell(ranking: &Ranking, groups: &[Vec<Entry>]) -> bool {
+    let tells = |group: &Vec<Entry>| {
+        let differs = |name: &&str| {
+            let medians = group
+                .iter()
+                .map(|(_, cell)| cell.launches.median(name).unwrap_or(0.0));
+            let least = medians.clone().fold(f64::INFINITY, f64::min);
+            medians
+                .into_iter()
+                .any(|median| median > least * (1.0 + ranking.margin))
+        };
+        let unmarked = group.iter().any(|(_, cell)| !cell.best_trade_off);
+        unmarked && ranking.traded().iter().any(differs)
+    };
+    groups.iter().any(tells)
 }
 
 fn number(index: usize) -> String {
@@ -98,7 +125,7 @@ fn reference(entries: &[Entry], entry: Entry) -> String {
 }
 
 fn answer(ranking: &Ranking, groups: &[Vec<Entry>]) -> String {
-    let goal = ranking.objectives[0];
+    let goal = ranking.rank_by.as_str();
     let [group] = groups else {
         let figures: Vec<_> = groups
             .iter()
@@ -149,32 +176,93 @@ fn answer(ranking: &Ranking, groups: &[Vec<Entry>]) -> String {
         _ => "a lead that these launches do not prove",
     };
     format!(
-        "{opening} against {} for {}: {strength}.",
+        "{opening} against {} for {}: {strength}.{}{}",
         median(&rival.launches, goal),
-        rival.launches.label
+        rival.launches.label,
+        price(ranking, winner, rival),
+        worse_steps(ranking)
     )
 }
 
-fn standings(entries: &[Entry], objectives: &[&str], contested: bool) -> Table {
+/// The other objectives in which the winner trails its rival by more than the margin.
+fn price(ranking: &Ranking, winner: &Cell, rival: &Cell) -> String {
+    let trails = |name: &&str| {
+        let [own, theirs] = [winner, rival].map(|cell| cell.launches.median(name));
+        own.zip(theirs)
+            .is_some_and(|(own, theirs)| own > theirs * (1.0 + ranking.margin))
+    };
+    let describe = |name| {
+        let [own, theirs] = [winner, rival].map(|cell| median(&cell.launches, name));
+        format!("{} {own} against {theirs}", metric_label(name))
+    };
+    let each: Vec<_> = ranking
+        .traded()
+        .into_iter()
+        .filter(trails)
+        .map(describe)
+        .collect();
+    match each.is_empty() {
+        true => String::new(),
+        false => format!(" It pays for that: {}.", each.join(", ")),
+    }
+}
+
+/// Where a list of values or runtimes takes a turn for the worse.
+fn worse_steps(ranking: &Ranking) -> String {
+    let mut worse = ranking.steps.iter().filter_map(|step| {
+        let change = step
+            .changes
+            .iter()
+            .find(|change| change.verdict == Verdict::Worse)?;
+        Some((step, change))
+    });
+    let Some((step, change)) = worse.next() else {
+        return String::new();
+    };
+    let [from, to] = [step.from, step.to].map(|index| &ranking.cells[index].launches.label);
+    let more = match worse.count() {
+        0 => String::new(),
+        count => format!(", as in {}", counted(count, "other step")),
+    };
+    let label = metric_label(&change.name);
+    format!(
+        " From {from} to {to}, {label} gets worse ({}){more}.",
+        change_text(change).0
+    )
+}
+
+fn standings(entries: &[Entry], objectives: &[&str], contested: bool, marked: bool) -> Table {
+    let has_memory = objectives.contains(&metric::PEAK_RSS);
     let rows = entries.iter().map(|&(index, cell)| {
         let launches = &cell.launches;
         let rank = cell.rank.map_or(NO_VALUE.into(), |rank| rank.to_string());
         let completed = format!("{} of {}", launches.counted.len(), launches.all().count());
         let mut row = vec![name((index, cell)), completed];
         row.extend(objectives.iter().map(|metric| median(launches, metric)));
+        let memory = launches.metric(metric::PEAK_RSS);
+        let highest = memory.map_or(NO_VALUE.into(), |memory| {
+            memory.unit.format(memory.sample.max())
+        });
+        row.extend(has_memory.then_some(highest));
+        row.extend(contested.then_some(rank));
         let mut row: Vec<_> = row.into_iter().map(document::Cell::from).collect();
-        if contested {
-            let best = cell.best_trade_off.then(|| Tone::Good.of("best"));
-            row.extend([rank.into(), best.unwrap_or(NO_VALUE.into())]);
-        }
+        let best = cell.best_trade_off.then(|| Tone::Good.of("best"));
+        row.extend(marked.then(|| best.unwrap_or(NO_VALUE.into())));
         row
     });
-    let verdicts = ["rank", "trade-off"].into_iter().filter(|_| contested);
+    let optional = [
+        ("highest peak", has_memory),
+        ("rank", contested),
+        ("trade-off", marked),
+    ];
+    let optional = optional
+        .into_iter()
+        .filter_map(|(name, shown)| shown.then_some(name));
     Table::new(
         ["cell", "completed"]
             .into_iter()
             .chain(labels(objectives))
-            .chain(verdicts),
+            .chain(optional),
         rows,
     )
 }
@@ -198,25 +286,42 @@ fn unverifiable(entries: &[Entry]) -> Option<String> {
     })
 }
 
-fn changes(entries: &[Entry]) -> Table {
-    let rows = entries.iter().flat_map(|&(index, cell)| {
-        cell.changes.iter().map(move |change| {
-            let (estimate, interval) = change_text(change);
-            let (name, against) = (reference(entries, (index, cell)), number(cell.baseline));
-            let texts = [
-                name,
-                against,
-                metric_label(&change.name).into(),
-                estimate,
-                interval,
-            ];
-            [
-                &texts.map(Into::into)[..],
-                &[document::Cell::verdict(change.verdict)],
-            ]
-            .concat()
-        })
-    });
+/// Each cell against its baseline, and then against the step before it.
+fn changes(ranking: &Ranking, entries: &[Entry]) -> Table {
+    let mut rows = Vec::new();
+    for &(index, cell) in entries {
+        let mut add = |against: usize, changes: &[Change], failures: Failures| {
+            let mut row = |label: &str, (estimate, interval): (String, String), verdict| {
+                let texts = [
+                    reference(entries, (index, cell)),
+                    number(against),
+                    label.into(),
+                    estimate,
+                    interval,
+                ];
+                rows.push([&texts.map(Into::into)[..], &[verdict]].concat());
+            };
+            if let Some(verdict) = failures.verdict {
+                let failed = failed_launches(failures.candidate, &cell.launches);
+                row(
+                    "launches",
+                    (failed, NO_VALUE.into()),
+                    document::Cell::verdict(verdict),
+                );
+            }
+            for change in changes {
+                row(
+                    metric_label(&change.name),
+                    change_text(change),
+                    verdict_cell(change),
+                );
+            }
+        };
+        add(cell.baseline, &cell.changes, cell.failures);
+        for step in ranking.steps.iter().filter(|step| step.to == index) {
+            add(step.from, &step.changes, step.failures);
+        }
+    }
     Table {
         word_columns: 3,
         ..Table::new(
@@ -233,7 +338,10 @@ fn details(ranking: &Ranking) -> Table {
     let names = sets()
         .flat_map(|launches| &launches.metrics)
         .map(|metric| metric.name.as_str());
-    let own = names.filter(|name| !ranking.objectives.contains(name) && seen.insert(*name));
+    let traded = ranking.traded();
+    let own = names.filter(|name| {
+        !traded.contains(name) && seen.insert(*name) && !is_always_zero(name, sets())
+    });
     let rows = own.map(|name| {
         [metric_label(name).to_owned()]
             .into_iter()
