@@ -13,6 +13,7 @@ mod profile;
 mod profile_file;
 mod profile_text;
 mod random;
+mod sizing;
 mod table;
 mod totals;
 mod xml;
