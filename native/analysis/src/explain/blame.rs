@@ -6,6 +6,7 @@
 use gctest_record::{App, ByRoot, Collection, Condition, Record};
 
 use super::Cause;
+use super::advice::heap_limit;
 use super::growth::Growth;
 
 /// Stopping threads usually takes some tens of microseconds.
@@ -29,6 +30,8 @@ const LOW_SURVIVAL: f64 = 0.1;
 pub(super) const MANY_PINS: u32 = 100;
 const MANY_FINALIZERS: u32 = 100;
 const MANY_HANDLES: u32 = 10_000;
+/// A `WeakReference`, the smallest object that owns a handle.
+const HANDLE_OWNER_BYTES: u64 = 24;
 
 /// Nanoseconds, by [`Cause`].
 pub(super) type Shares = [u64; Cause::ALL.len()];
@@ -40,6 +43,8 @@ pub(super) struct Blame {
     /// Whether any collection says that memory was short. Running out of a segment is otherwise routine.
     short_of_memory: bool,
     slowness: u64,
+    /// Whether the owners of new handles are much of what survives.
+    handles_survive: bool,
     pub growth: Option<Growth>,
 }
 
@@ -64,11 +69,18 @@ impl Split {
 impl Blame {
     pub(super) fn new(record: &Record, collections: &[Collection]) -> Self {
         let architecture = &record.environment.architecture;
+        let limit = heap_limit(record);
+        let near_limit = |found: &Collection| {
+            limit.is_some_and(|limit| found.heap_after_bytes > Some(limit / 4 * 3))
+        };
         Self {
             asks_on_purpose: record.scenario != App::SCENARIO
                 && record.workload.profile.is_none()
                 && !record.workload.options.is_empty(),
-            short_of_memory: collections.iter().any(forced_by_memory),
+            short_of_memory: collections
+                .iter()
+                .any(|found| forced_by_memory(found) || near_limit(found)),
+            handles_survive: handles_survive(collections),
             slowness: if architecture == "arm" {
                 DEVICE_SLOWNESS
             } else {
@@ -105,6 +117,17 @@ impl Blame {
             split.take(Cause::Growth, scaled(split.rest_ns, kept));
             split.take_all(Cause::LargeObjects);
         } else {
+            if self.short_of_memory
+                && collection
+                    .conditions
+                    .contains(&Condition::ShortOfYoungSpace)
+            {
+                // With room, it would have collected gen0 alone.
+                split.take(
+                    Cause::MemoryPressure,
+                    scaled(split.rest_ns, older_share(collection)),
+                );
+            }
             self.blame_roots(collection, &mut split);
             self.blame_special_survivors(collection, &mut split);
             if !induced {
@@ -246,7 +269,11 @@ impl Blame {
             // An earlier record has only the length of the pause to go by.
             None => split.rest_ns >= SLOW_ROOTS_NS,
         };
-        if many {
+        // Handles are also aged and updated, which the runtime does not time apart.
+        let handles_dominate = split.shares[Cause::Handles as usize] > split.rest_ns / 4;
+        if self.handles_survive || !many && handles_dominate {
+            split.take_all(Cause::Handles);
+        } else if many {
             split.take(Cause::Growth, scaled(split.rest_ns, kept));
             if collection.promoted_bytes.is_some() {
                 split.take_all(Cause::Survival);
@@ -255,6 +282,21 @@ impl Blame {
             split.take_all(Cause::SmallBudget);
         }
     }
+}
+
+/// Whether, in most young collections, the handles made since the one before account for a third of the survivors.
+fn handles_survive(collections: &[Collection]) -> bool {
+    let accounts = |pair: &&[Collection]| {
+        let made = pair[1]
+            .handles
+            .zip(pair[0].handles)
+            .filter(|&(now, _)| now >= MANY_HANDLES);
+        made.zip(pair[1].survival.first())
+            .is_some_and(|((now, before), gen0)| {
+                u64::from(now.saturating_sub(before)) * HANDLE_OWNER_BYTES > gen0.survived_bytes / 3
+            })
+    };
+    collections.windows(2).filter(accounts).count() > collections.len() / 2
 }
 
 /// Whether a shortage of memory made this a blocking collection of an older generation.
@@ -272,6 +314,14 @@ fn forced_by_memory(collection: &Collection) -> bool {
             }
             _ => false,
         })
+}
+
+/// The share of a collection's survivors that were older than gen0.
+fn older_share(collection: &Collection) -> f64 {
+    let young = collection.survival.first().zip(collection.promoted_bytes);
+    young.map_or(0.0, |(gen0, all)| {
+        all.saturating_sub(gen0.survived_bytes) as f64 / all.max(1) as f64
+    })
 }
 
 /// The share of gen0 that survived. Without its size, a full budget stands in for that.

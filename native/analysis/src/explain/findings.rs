@@ -83,6 +83,8 @@ struct Evidence<'a> {
     whole: Period<'a>,
     /// After start-up, when a healthy program also builds its heap.
     late: Period<'a>,
+    /// Whether young objects go on surviving. If not, late collections only age what start-up built.
+    survivors_arrive: bool,
     main_causes: Vec<(u64, Cause)>,
 }
 
@@ -190,6 +192,7 @@ impl<'a> Evidence<'a> {
             blame,
             whole,
             late,
+            survivors_arrive: survivors_arrive(&collections[start_up..]),
             main_causes,
         }
     }
@@ -312,7 +315,7 @@ impl<'a> Evidence<'a> {
             || self.late.recurs(late)
                 && self.late.matters(late)
                 && (rate >= HIGH_SURVIVAL || visible * 2 > late.collections.len());
-        if !costly || late.collections.len() < 2 {
+        if !costly || !self.survivors_arrive {
             return None;
         }
         let survivors = late.typical(|found| Some(found.survival.first()?.survived_bytes));
@@ -369,10 +372,19 @@ impl<'a> Evidence<'a> {
             })
         });
         let heap = late.typical(|found| found.heap_after_bytes);
+        // The collector may give up on the gaps, and pass them on to gen2.
+        let passed_on = late.typical(|found| {
+            let gen2 = found.generations.get(2)?.fragmentation_after_bytes;
+            Some(
+                gen2.filter(|_| found.conditions.contains(&Condition::YoungFragmented))
+                    .unwrap_or(0),
+            )
+        });
+        let gaps = gaps.saturating_add(passed_on);
         let wasteful = self.late.recurs(late) && gaps >= MIB.max(heap / 4);
         (steady || wasteful).then(|| {
             format!(
-                "{some} had to work around pinned objects, typically {} of them. That left {} of gaps in gen0 and gen1, {} of the heap.",
+                "{some} had to work around pinned objects, typically {} of them. That left {} of gaps between them, {} of the heap.",
                 count(late.typical(|found| found.pinned_objects.map(u64::from))),
                 bytes(gaps),
                 share(gaps, heap)
@@ -383,8 +395,15 @@ impl<'a> Evidence<'a> {
     fn growth(&self) -> Option<(String, Advice)> {
         let growth = self.blame.growth.as_ref()?;
         let ((first, from), (last, to)) = (growth.from, growth.to);
+        let full = growth.full;
+        let proof = match full < first {
+            true => format!(
+                "It grew as fast up to collection {full}, the last full one, which found it all alive. A longer run would show whether the rest is."
+            ),
+            false => format!("Collection {full}, a full one, did not bring it back."),
+        };
         let evidence = format!(
-            "The heap grew from {} after collection {first} to {} after collection {last}{}, and was still growing. Collection {}, a full one, did not bring it back.{}",
+            "The heap grew from {} after collection {first} to {} after collection {last}{}, and was still growing. {proof}{}",
             bytes(from),
             bytes(to),
             if growth.large {
@@ -392,7 +411,6 @@ impl<'a> Evidence<'a> {
             } else {
                 ""
             },
-            growth.full,
             self.types(growth.large)
         );
         Some((evidence, advice::in_code(Cause::Growth, self.record)))
@@ -513,6 +531,22 @@ fn start_up(collections: &[Collection], wall_ns: u64) -> usize {
         .max(built.map_or(first.len(), |place| place + 1))
 }
 
+/// An object that keeps surviving is promoted twice, so a steady flow from gen0 is a good part of all promotion.
+fn survivors_arrive(collections: &[Collection]) -> bool {
+    let from_gen0 = || {
+        collections
+            .iter()
+            .filter_map(|found| Some(found.survival.first()?.survived_bytes))
+    };
+    // The largest may be the last of start-up.
+    let flow = from_gen0().fold(0, u64::saturating_add) - from_gen0().max().unwrap_or(0);
+    let young = collections.iter().filter(|found| found.generation < 2);
+    flow > young
+        .filter_map(|found| found.promoted_bytes)
+        .fold(0, u64::saturating_add)
+        / 10
+}
+
 /// The time for which at least one thread waited.
 fn waited_ns(collection: &Collection) -> u64 {
     let mut waits: Vec<_> = collection
@@ -548,7 +582,8 @@ fn small_budget(
     let least_share = match budget / MIB {
         0..2 => 0.01,
         2..4 => 0.04,
-        _ => 0.15,
+        4..8 => 0.15,
+        _ => 0.3,
     };
     // A busy machine slows the program, so a tiny budget counts at a lower rate.
     let frequent = if budget < 2 * MIB {

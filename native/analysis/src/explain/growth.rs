@@ -59,7 +59,7 @@ impl Growth {
             .copied()
             .filter(|found| found.generation == 2)
             .collect();
-        let full = *fulls.last()?;
+        let full = *sized.iter().rfind(|found| found.generation == 2)?;
         let series = if fulls.len() >= 3 {
             &fulls
         } else {
@@ -75,7 +75,15 @@ impl Growth {
                 true => size(full) as f64 >= KEPT * size(before) as f64,
                 false => old(full) as f64 >= KEPT * old(before) as f64,
             };
-            kept.then_some(late)?
+            // Large objects that all survive earn so large a budget that the run may see no further full
+            // collection. Garbage could then pass for growth, but would hardly keep the same pace.
+            let pace = |from: &Collection, to: &Collection| {
+                let grown = objects_in(to, LARGE_HEAP).saturating_sub(objects_in(from, LARGE_HEAP));
+                grown as f64 / to.index.saturating_sub(from.index).max(1) as f64
+            };
+            let keeps_pace = objects_in(full, LARGE_HEAP) >= LEAST_BYTES
+                && (0.5..2.0).contains(&(pace(full, sized.last()?) / pace(sized[0], full)));
+            (kept && (!fulls.is_empty() || keeps_pace)).then_some(late)?
         };
         // The least of several, since garbage only ever adds to a size.
         let third = series.len().div_ceil(3);

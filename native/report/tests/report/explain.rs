@@ -142,6 +142,32 @@ fn old_objects_are_blamed_only_when_finding_their_references_is_what_is_slow() {
 }
 
 #[test]
+fn ageing_what_start_up_built_is_no_cause() {
+    let record = run(|found| {
+        if [30, 31].contains(&found.index) {
+            found.generation = 1;
+            found.pauses[0].duration_ns = 300 * MS;
+            found.promoted_bytes = Some(100 * MIB);
+        }
+    });
+    assert_eq!(found_in(&record), []);
+    let slow = &record.collections().unwrap()[29];
+    assert_eq!(explain(&record).cause_of(slow), Some(Cause::Survival));
+}
+
+#[test]
+fn survivors_that_own_new_handles_are_blamed_on_the_handles() {
+    let making = |each: u32| {
+        run(|found| {
+            surviving(found);
+            found.handles = Some(20_000 + each * found.index as u32);
+        })
+    };
+    assert_eq!(found_in(&making(150_000)), [Cause::Handles]);
+    assert_eq!(found_in(&making(100)), [Cause::Survival]);
+}
+
+#[test]
 fn growth_needs_a_full_collection_that_does_not_bring_the_heap_back() {
     let heap = |old: fn(u64) -> u64, fulls: u64| {
         run(|found| {
@@ -154,6 +180,20 @@ fn growth_needs_a_full_collection_that_does_not_bring_the_heap_back() {
     assert_eq!(found_in(&heap(leaking, 10)), [Cause::Growth]);
     assert_eq!(found_in(&heap(leaking, 45)), [Cause::Growth]);
     assert_eq!(found_in(&heap(leaking, 99)), [Cause::Survival]);
+    let one_early_full = |large: fn(u64) -> u64| {
+        found_in(&run(|found| {
+            found.generations[3].after_bytes = large(found.index);
+            (found.generation, found.reason) = match found.index {
+                15 => (2, "alloc_large".into()),
+                _ => (0, "alloc_small".into()),
+            };
+        }))
+    };
+    assert_eq!(one_early_full(leaking), [Cause::Growth]);
+    assert_eq!(
+        one_early_full(|index| MIB * (20 * index.min(15) + 4 * index)),
+        []
+    );
     assert_eq!(
         found_in(&heap(|index| 4 * MIB * (5 + index % 10), 10)),
         [Cause::Survival]
