@@ -7,7 +7,7 @@ use super::blame::{Blame, HIGH_SURVIVAL, gen0_survival, total};
 use super::growth::{objects_after, objects_in};
 use super::{Cause, Finding, Ship, share};
 use crate::units::{self, bytes, count, counted, nanos};
-use crate::{Sample, metric};
+use crate::{Sample, disturbance, metric};
 
 /// One frame at 60 Hz: a pause that a user can see.
 pub(super) const FRAME_NS: u64 = 16_666_667;
@@ -255,10 +255,7 @@ impl<'a> Evidence<'a> {
             Cause::MemoryPressure if self.whole.matters(whole) => {
                 return Some(self.memory_pressure(&some));
             }
-            Cause::SlowSuspension if steady || whole.longest_ns >= 3 * FRAME_NS => format!(
-                "In {some}, the runtime waited over 1 ms for a thread to stop, while the others stood still. The longest wait was {}.",
-                nanos(whole.longest_ns)
-            ),
+            Cause::SlowSuspension => self.slow_suspension(&some, steady)?,
             Cause::SmallBudget => {
                 let budget = late.typical(|found| found.gen0_budget_bytes);
                 return small_budget(
@@ -390,6 +387,22 @@ impl<'a> Evidence<'a> {
                 share(gaps, heap)
             )
         })
+    }
+
+    fn slow_suspension(&self, some: &str, steady: bool) -> Option<String> {
+        let [whole, late] =
+            [&self.whole, &self.late].map(|period| &period.causes[Cause::SlowSuspension as usize]);
+        // On a busy machine any program is slow to stop now and then, and the record's warning says so.
+        let busy = disturbance::of_launch(self.record).is_some();
+        let stands_out = match busy {
+            true => steady && late.collections.len() >= (self.late.collections / 2).max(5),
+            false => steady || whole.longest_ns >= 3 * FRAME_NS,
+        };
+        stands_out.then(|| format!(
+            "In {some}, the runtime waited over 1 ms for a thread to stop, while the others stood still. The longest wait was {}.{}",
+            nanos(whole.longest_ns),
+            if busy { " Other work kept the machine busy, which may be the whole cause." } else { "" }
+        ))
     }
 
     fn growth(&self) -> Option<(String, Advice)> {
