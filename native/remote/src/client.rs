@@ -29,7 +29,7 @@ pub enum ClientError {
 }
 
 impl Client {
-    /// `address` is the computer's end of the forwarded port; `patience` bounds each exchange.
+    /// `address` is the computer's end of the forwarded port; `patience` is how long the app may stay silent.
     pub fn new(address: SocketAddr, launch: &LaunchFile, patience: Duration) -> Self {
         Self {
             address,
@@ -59,6 +59,10 @@ impl Client {
         if greeting.run_id != self.run_id {
             return Err(ClientError::OtherRun);
         }
+        if let Some(error) = greeting.error {
+            return Err(ClientError::Failed(error));
+        }
+        connection.trust(self.patience)?;
         connection.send(&Request {
             token: self.token.clone(),
             question,

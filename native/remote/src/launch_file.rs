@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::server;
 
 /// The package and application id in `tizen-manifest.xml`.
 pub const APP_ID: &str = "org.tizen.example.TizenGCTest";
@@ -16,8 +18,12 @@ pub const LAUNCH_FOLDER: &str = "/home/owner/share/tmp/sdk_tools";
 const FOLDER_VARIABLE: &str = "GCTEST_LAUNCH_FOLDER";
 
 const MAX_MIB: u64 = 16;
+/// Holds the first three fields.
+const START_BYTES: u64 = 512;
+const OBEYED_FILE: &str = "obeyed-launch";
 
-/// What the computer asks of one start of the app.
+/// What the computer asks of one start of the app. The first three fields stay first in every
+/// version: an app that cannot obey the file finds them as text, to say why.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LaunchFile {
@@ -72,12 +78,35 @@ impl LaunchFile {
     /// Reads and deletes the file, so that it steers one start only. No file, or an empty one,
     /// means a start from the app grid.
     pub fn take(folder: &Path) -> Result<Option<Self>, LaunchFileError> {
-        let path = folder.join(Self::file_name());
-        let text = gctest_files::read_text(&path, MAX_MIB);
-        // Firmware may forbid this, so the computer also empties the file once the app has started.
-        let _ = fs::remove_file(&path);
-        match text {
-            Ok(text) if text.is_empty() => Ok(None),
+        Self::take_file(&folder.join(Self::file_name()))
+    }
+
+    /// As [`LaunchFile::take`], from `file`. Firmware may forbid the deletion, so the run's id is kept
+    /// in `data_folder`, and no file is obeyed twice.
+    pub fn take_once(file: &Path, data_folder: &Path) -> Result<Option<Self>, LaunchFileError> {
+        let note = data_folder.join(OBEYED_FILE);
+        let obeyed = gctest_files::read_text(&note, MAX_MIB).unwrap_or_default();
+        let launch = Self::take_file(file)?.filter(|launch| launch.run_id != obeyed);
+        if let Some(launch) = &launch {
+            // Failing that, the computer empties the file after the run.
+            let _ = fs::write(note, &launch.run_id);
+        }
+        Ok(launch)
+    }
+
+    /// An error is also told to the computer, if the start of the file says where it listens.
+    fn take_file(path: &Path) -> Result<Option<Self>, LaunchFileError> {
+        let mut start = Vec::new();
+        let read = gctest_files::open(path)
+            .and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
+        let text = read.and_then(|_| gctest_files::read_text(path, MAX_MIB));
+        let _ = fs::remove_file(path);
+        let error: LaunchFileError = match text {
+            Ok(text) if text.is_empty() => return Ok(None),
+            Ok(text) => match serde_json::from_str(&text) {
+                Ok(launch) => return Ok(Some(launch)),
+                Err(error) => error.into(),
+            },
             // The folder is closed to apps on a device whose developer mode is off.
             Err(error)
                 if matches!(
@@ -85,9 +114,22 @@ impl LaunchFile {
                     ErrorKind::NotFound | ErrorKind::PermissionDenied
                 ) =>
             {
-                Ok(None)
+                return Ok(None);
             }
-            text => Ok(Some(serde_json::from_str(&text?)?)),
+            Err(error) => error.into(),
+        };
+        let start = String::from_utf8_lossy(&start);
+        let field = |name| {
+            start
+                .split_once(&format!("\"{name}\":\""))?
+                .1
+                .split('"')
+                .next()
+        };
+        let address = field("listen").and_then(|address| address.parse().ok());
+        if let Some((address, run_id)) = address.zip(field("run_id")) {
+            let _ = server::announce(address, run_id.into(), error.to_string());
         }
+        Err(error)
     }
 }

@@ -28,6 +28,9 @@ pub enum State {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Greeting {
     pub run_id: String,
+    /// Why the app cannot obey its launch file. Nothing follows such a greeting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,36 +49,54 @@ pub(crate) enum Question {
 
 pub(crate) type Reply<T> = Result<T, String>;
 
-/// A connection whose reads share one deadline, so that a trickling peer cannot hold it open.
+pub(crate) fn line_of(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// Until the peer is trusted, all reads share one deadline, so that a trickle cannot hold it open.
 pub(crate) struct Connection(BufReader<Timed>);
 
 struct Timed {
     stream: TcpStream,
-    deadline: Instant,
+    deadline: Option<Instant>,
 }
 
 impl Read for Timed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        if left.is_zero() {
-            return Err(io::ErrorKind::TimedOut.into());
+        if let Some(deadline) = self.deadline {
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
+            self.stream.set_read_timeout(Some(left))?;
         }
-        self.stream.set_read_timeout(Some(left))?;
         self.stream.read(buffer)
     }
 }
 
 impl Connection {
-    pub fn new(stream: TcpStream, patience: Duration) -> io::Result<Self> {
-        stream.set_write_timeout(Some(patience))?;
-        let deadline = Instant::now() + patience;
+    pub fn new(stream: TcpStream, timeout: Duration) -> io::Result<Self> {
+        stream.set_write_timeout(Some(timeout))?;
+        let deadline = Some(Instant::now() + timeout);
         Ok(Self(BufReader::new(Timed { stream, deadline })))
     }
 
+    /// From now on a message may take any time, as long as it never stalls for `silence`.
+    pub fn trust(&mut self, silence: Duration) -> io::Result<()> {
+        let timed = self.0.get_mut();
+        timed.deadline = None;
+        timed.stream.set_read_timeout(Some(silence))?;
+        timed.stream.set_write_timeout(Some(silence))
+    }
+
     pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
-        let mut line = serde_json::to_vec(message)?;
-        line.push(b'\n');
-        self.0.get_mut().stream.write_all(&line)
+        self.write(&line_of(message)?)
+    }
+
+    pub fn write(&mut self, line: &[u8]) -> io::Result<()> {
+        self.0.get_mut().stream.write_all(line)
     }
 
     pub fn receive<T: DeserializeOwned>(&mut self, max_bytes: u64) -> io::Result<T> {

@@ -1,4 +1,4 @@
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,10 +8,16 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::launch_file::LaunchFile;
-use crate::protocol::{Connection, Greeting, MAX_STRANGER_BYTES, Question, Reply, Request, State};
+use crate::protocol::{
+    Connection, Greeting, MAX_STRANGER_BYTES, Question, Reply, Request, State, line_of,
+};
 
 /// How long one connection may keep the next waiting.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// How long a slow link may hold up a long reply. The computer's own timeout usually ends it first.
+const LONGEST_STALL: Duration = Duration::from_secs(3600);
+/// A reply of this size fits the socket's buffer, so sending it never waits.
+const SHORT_REPLY_BYTES: usize = 4096;
 
 /// The app's socket. It answers from a native thread of its own, which never enters the managed
 /// runtime, and nothing that it receives changes anything. It lasts as long as the process.
@@ -30,29 +36,15 @@ struct Shared {
 impl Server {
     /// Listens where `launch` asks, and serves the `*.json` files directly in `records_folder`.
     pub fn start(launch: &LaunchFile, records_folder: PathBuf) -> io::Result<Self> {
-        let listener = TcpListener::bind(launch.listen)?;
         let shared = Arc::new(Shared {
             run_id: launch.run_id.clone(),
             token: launch.token.clone(),
             records_folder,
             state: Mutex::new(State::Idle),
         });
-        let server = Self {
-            address: listener.local_addr()?,
-            shared: Arc::clone(&shared),
-        };
-        thread::Builder::new()
-            .name("gctest-socket".into())
-            .spawn(move || {
-                for stream in listener.incoming() {
-                    match stream {
-                        // A broken exchange is the peer's to notice and repeat.
-                        Ok(stream) => drop(shared.converse(stream)),
-                        Err(_) => thread::sleep(PATIENCE),
-                    }
-                }
-            })?;
-        Ok(server)
+        let served = Arc::clone(&shared);
+        let address = listen(launch.listen, move |connection| served.converse(connection))?;
+        Ok(Self { address, shared })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -65,18 +57,53 @@ impl Server {
     }
 }
 
+/// Greets every connection with `error`, for as long as the process lasts.
+pub(crate) fn announce(address: SocketAddr, run_id: String, error: String) -> io::Result<()> {
+    let greeting = Greeting {
+        run_id,
+        error: Some(error.chars().take(600).collect()),
+    };
+    listen(address, move |mut connection| connection.send(&greeting)).map(drop)
+}
+
+fn listen(
+    address: SocketAddr,
+    converse: impl Fn(Connection) -> io::Result<()> + Send + 'static,
+) -> io::Result<SocketAddr> {
+    let listener = TcpListener::bind(address)?;
+    let address = listener.local_addr()?;
+    let serve = move || {
+        for stream in listener.incoming() {
+            match stream {
+                // A broken exchange is the peer's to notice and repeat.
+                Ok(stream) => drop(Connection::new(stream, PATIENCE).and_then(&converse)),
+                Err(_) => thread::sleep(PATIENCE),
+            }
+        }
+    };
+    let thread = thread::Builder::new().name("gctest-socket".into());
+    thread.spawn(serve).map(|_| address)
+}
+
 impl Shared {
-    fn converse(&self, stream: TcpStream) -> io::Result<()> {
-        let mut connection = Connection::new(stream, PATIENCE)?;
+    fn converse(&self, mut connection: Connection) -> io::Result<()> {
         connection.send(&Greeting {
             run_id: self.run_id.clone(),
+            error: None,
         })?;
         let request: Request = connection.receive(MAX_STRANGER_BYTES)?;
         if !constant_time_eq::constant_time_eq(request.token.as_bytes(), self.token.as_bytes()) {
             return Ok(());
         }
         let reply: Reply<Value> = self.answer(request.question).map_err(|e| e.to_string());
-        connection.send(&reply)
+        let line = line_of(&reply)?;
+        if line.len() <= SHORT_REPLY_BYTES {
+            return connection.write(&line);
+        }
+        // On a thread of its own, so that a link that has died cannot keep the next one waiting.
+        connection.trust(LONGEST_STALL)?;
+        let thread = thread::Builder::new().name("gctest-reply".into());
+        thread.spawn(move || connection.write(&line)).map(drop)
     }
 
     fn answer(&self, question: Question) -> io::Result<Value> {

@@ -1,7 +1,7 @@
-use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
+use std::{fs, thread};
 
 use gctest_remote::{Client, ClientError, LaunchFile, LaunchFileError, RunOrder, Server, State};
 use proptest::prelude::*;
@@ -138,4 +138,64 @@ fn a_peer_that_stalls_or_babbles_learns_nothing_and_is_dropped() {
         assert_eq!(heard, "{\"run_id\":\"run-1\"}\n");
     }
     assert_eq!(client(&server, &launch()).state().unwrap(), State::Idle);
+}
+
+#[test]
+fn a_launch_file_that_could_not_be_deleted_is_obeyed_once() {
+    let data = tempdir().unwrap();
+    let take = |launch: &LaunchFile| {
+        let folder = pushed(&launch.to_bytes());
+        LaunchFile::take_once(&folder.path().join(LaunchFile::file_name()), data.path()).unwrap()
+    };
+    assert_eq!(take(&launch()), Some(launch()));
+    assert_eq!(take(&launch()), None);
+    let next = LaunchFile {
+        run_id: "run-2".into(),
+        ..launch()
+    };
+    assert_eq!(take(&next), Some(next));
+}
+
+#[test]
+fn a_reply_may_outlast_the_timeout_as_long_as_it_keeps_coming() {
+    const TIMEOUT: Duration = Duration::from_secs(3);
+    let (server, _data) = serve();
+    let state = State::Finished {
+        record: "x".repeat(40_000),
+    };
+    server.publish(state.clone());
+    let slow_link = TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = Client::new(slow_link.local_addr().unwrap(), &launch(), TIMEOUT);
+    thread::spawn(move || {
+        let (mut near, mut far) = (
+            slow_link.accept().unwrap().0,
+            TcpStream::connect(server.address()).unwrap(),
+        );
+        let (mut from, mut to) = (near.try_clone().unwrap(), far.try_clone().unwrap());
+        thread::spawn(move || io::copy(&mut from, &mut to));
+        let mut chunk = [0; 1000];
+        while let Ok(length @ 1..) = far.read(&mut chunk) {
+            near.write_all(&chunk[..length]).unwrap();
+            thread::sleep(TIMEOUT / 30);
+        }
+    });
+    assert_eq!(client.state().unwrap(), state);
+}
+
+#[test]
+fn a_reply_that_nobody_reads_does_not_hold_up_the_next() {
+    let (server, _data) = serve();
+    server.publish(State::Finished {
+        record: "x".repeat(8 << 20),
+    });
+    let mut dead_link = TcpStream::connect(server.address()).unwrap();
+    dead_link
+        .write_all(b"{\"token\":\"secret\",\"question\":\"state\"}\n")
+        .unwrap();
+    assert!(
+        client(&server, &launch())
+            .record_names()
+            .unwrap()
+            .is_empty()
+    );
 }

@@ -13,7 +13,8 @@ pub fn first_runs(
     packed: Result<&ProfileFile, &str>,
     server: &mut Option<Server>,
 ) -> Result<Option<Runs>, String> {
-    let (order, origin) = match LaunchFile::take(&setup.launch_folder)
+    let file = setup.launch_folder.join(LaunchFile::file_name());
+    let (order, origin) = match LaunchFile::take_once(&file, &setup.data_folder)
         .map_err(|error| error.to_string())?
     {
         None => (

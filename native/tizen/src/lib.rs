@@ -8,8 +8,10 @@
 
 mod package;
 mod sdb;
+mod sdk;
 
 pub use package::{
-    KeyFile, Package, PackageError, SecurityProfile, SecurityProfileError, Signer, SignerError,
+    AppId, CPUS, KeyFile, Package, PackageError, SecurityProfile, SecurityProfileError, Signer,
+    SignerError,
 };
 pub use sdb::{Attached, Choice, Device, Fault, Listen, RemoteApp, Sdb};

@@ -6,11 +6,12 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::fixtures::{files_below, succeed, write};
+use crate::scripted_sdb::DUID;
 
 pub const PASSWORD: &str = "pä$$ word";
 
 /// Name, key bits, days of validity, and how the `.p12` file is protected.
-const SIGNERS: [(&str, u32, u32, &str); 6] = [
+const SIGNERS: [(&str, u32, u32, &str); 7] = [
     ("author", 2048, 30, ""),
     ("distributor", 2048, 30, ""),
     // As the Tizen SDK's own are.
@@ -23,6 +24,8 @@ const SIGNERS: [(&str, u32, u32, &str); 6] = [
     ),
     ("expired", 1024, 0, ""),
     ("lonely", 1024, 30, ""),
+    // A distributor that lists no device.
+    ("default", 1024, 30, ""),
 ];
 
 static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -56,7 +59,16 @@ static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         "-addext basicConstraints=CA:TRUE",
     );
     for (name, bits, days, protection) in SIGNERS {
-        issue(name, bits, days, "issuer", "");
+        let devices = format!(
+            "-addext subjectAltName=URI:URN:tizen:packageid=,URI:URN:tizen:deviceid=ANOTHERTV0001,URI:URN:tizen:deviceid={DUID}"
+        );
+        issue(
+            name,
+            bits,
+            days,
+            "issuer",
+            if name == "distributor" { &devices } else { "" },
+        );
         let chain = if name == "lonely" {
             ""
         } else {

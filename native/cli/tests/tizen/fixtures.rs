@@ -17,6 +17,8 @@ pub fn gctest(desk: &Sandbox, line: &str) -> Command {
     command.envs(passwords());
     command
         .env("HOME", desk.path(""))
+        .env_remove("XDG_STATE_HOME")
+        .env_remove("TIZEN_SDK")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
@@ -51,16 +53,31 @@ pub fn succeed(command: &mut Command) -> Ran {
     expect(command, 0, &[])
 }
 
+pub const ARM: u8 = 40;
+pub const X64: u8 = 62;
+pub const SOFT_FLOAT: u8 = 2;
+
+/// An ELF header and nothing else. `float_abi` is the second byte of ARM's flags.
+pub fn hollow_library(machine: u8, float_abi: u8) -> Vec<u8> {
+    let mut header = vec![0; 64];
+    let class = if machine == ARM { 1 } else { 2 };
+    header[..7].copy_from_slice(&[0x7f, b'E', b'L', b'F', class, 1, 1]);
+    (header[16], header[18], header[20], header[37]) = (3, machine, 1, float_abi);
+    header
+}
+
 /// A sandbox whose folder `app` has a package's layout, but no code, so it is quick to sign.
 pub fn desk_with_hollow_app() -> Sandbox {
     let desk = Sandbox::new();
-    for name in [
-        "bin/TizenGCTest.dll",
-        "lib/arm/libgctest.so",
-        "lib/x64/libgctest.so",
-    ] {
-        write(&desk.path("app").join(name), name);
-    }
+    write(&desk.path("app/bin/TizenGCTest.dll"), "hollow");
+    write(
+        &desk.path("app/lib/arm/libgctest.so"),
+        hollow_library(ARM, SOFT_FLOAT),
+    );
+    write(
+        &desk.path("app/lib/x64/libgctest.so"),
+        hollow_library(X64, 0),
+    );
     write(&desk.path("app/res/profile.xml"), SMALL);
     fs::copy(
         root().join("tizen-manifest.xml"),

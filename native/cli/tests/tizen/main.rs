@@ -9,6 +9,7 @@ mod support;
 mod certificates;
 mod faults;
 mod fixtures;
+mod links;
 mod pack;
 mod released;
 mod runs;

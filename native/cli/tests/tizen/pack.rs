@@ -232,3 +232,83 @@ fn only_a_whole_copy_of_our_app_is_packed() {
         );
     }
 }
+
+#[test]
+fn a_key_without_its_chain_is_refused() {
+    let desk = desk_with_hollow_app();
+    let words = [
+        "CN=lonely",
+        "lonely.p12",
+        "issued by CN=issuer",
+        "without its issuer's certificate",
+        "-certfile",
+    ];
+    expect(
+        signed(&mut gctest(&desk, "pack -o app.tpk"), "lonely"),
+        2,
+        &words,
+    );
+}
+
+#[test]
+fn a_library_that_a_device_cannot_load_is_refused() {
+    let desk = desk_with_hollow_app();
+    fill_app(&desk);
+    let mut needy = fs::read(desk.path("app/lib/x64/libgctest.so")).unwrap();
+    let name = needy
+        .windows(13)
+        .position(|name| name == b"libgcc_s.so.1")
+        .unwrap();
+    needy[name..name + 13].copy_from_slice(b"libcurl.so.44");
+    for (cpu, library, cause) in [
+        ("arm", hollow_library(X64, 0), "is built for x64"),
+        (
+            "arm",
+            hollow_library(ARM, SOFT_FLOAT << 1),
+            "is built for the hard-float ABI",
+        ),
+        (
+            "x64",
+            needy[..needy.len() / 2].to_vec(),
+            "is not a library, or is damaged",
+        ),
+        ("x64", needy, "needs libcurl.so.44"),
+    ] {
+        let (desk, name) = (desk_with_hollow_app(), format!("lib/{cpu}/libgctest.so"));
+        write(&desk.path("app").join(&name), library);
+        expect(
+            &mut gctest(&desk, "pack -o app.tpk --tpk app"),
+            2,
+            &[&format!("{name} {cause}")],
+        );
+    }
+}
+
+#[test]
+fn one_cpu_can_be_packed_alone() {
+    let desk = desk_with_hollow_app();
+    let package = pack(&desk, |command| {
+        signed(command, "author").args(["--cpu", "arm"])
+    });
+    assert_eq!(files_below(&package.join("lib")), ["arm/libgctest.so"]);
+    assert!(both_verify(&package));
+    expect(
+        &mut gctest(&desk, "pack -o x.tpk --tpk app --cpu x86"),
+        2,
+        &["no library for x86, only for arm, x64"],
+    );
+}
+
+#[test]
+fn a_package_past_the_limit_is_refused() {
+    let desk = desk_with_hollow_app();
+    fs::File::create(desk.path("app/res/film"))
+        .unwrap()
+        .set_len(257 << 20)
+        .unwrap();
+    expect(
+        &mut gctest(&desk, "pack -o x.tpk --tpk app"),
+        2,
+        &["more than 256 MiB"],
+    );
+}

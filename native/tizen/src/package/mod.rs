@@ -1,3 +1,6 @@
+mod app_id;
+mod certificate;
+mod library;
 mod security_profile;
 mod signature;
 mod signer;
@@ -13,6 +16,9 @@ use serde::Deserialize;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
+pub use app_id::AppId;
+pub(crate) use certificate::Certificate;
+pub use library::CPUS;
 pub use security_profile::{SecurityProfile, SecurityProfileError};
 use signature::Role;
 pub use signer::{KeyFile, Signer, SignerError};
@@ -28,6 +34,7 @@ type Files = BTreeMap<String, Vec<u8>>;
 /// The app's files, with or without signatures.
 pub struct Package {
     files: Files,
+    id: AppId,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +50,7 @@ enum Cause {
     Unreadable(#[from] io::Error),
     #[error("it is not a tpk, or it is damaged ({0})")]
     NotZip(#[from] zip::result::ZipError),
-    #[error("it holds more than {} MiB", MAX_BYTES >> 20)]
+    #[error("it holds more than {} MiB unpacked, the limit", MAX_BYTES >> 20)]
     TooLarge,
     #[error("it has no {0}")]
     Lacks(&'static str),
@@ -53,6 +60,8 @@ enum Cause {
     OtherApp(String),
     #[error("it holds {0}, which would hide the device's own assembly; remove that file")]
     PlatformAssembly(String),
+    #[error("its {0} {1}\n  use a released tpk, or build one with scripts/dist")]
+    Library(String, String),
 }
 
 #[derive(Deserialize)]
@@ -84,14 +93,52 @@ impl Package {
         if let Some(name) = files.keys().find(|name| name.starts_with("bin/Tizen.")) {
             return Err(Cause::PlatformAssembly(name.clone()));
         }
-        let package = Self { files };
+        let package = Self {
+            files,
+            id: AppId::ours(),
+        };
         for required in ["bin/TizenGCTest.dll", PROFILES] {
             package.files.get(required).ok_or(Cause::Lacks(required))?;
         }
         if package.cpus().is_empty() {
             return Err(Cause::Lacks("lib/CPU/libgctest.so"));
         }
+        for cpu in package.cpus() {
+            let name = library_name(cpu);
+            library::check(cpu, &package.files[&name])
+                .map_err(|problem| Cause::Library(name, problem))?;
+        }
         Ok(package)
+    }
+
+    pub fn id(&self) -> &AppId {
+        &self.id
+    }
+
+    /// Drops the libraries of other CPUs. If it had any, that voids its signatures.
+    pub fn keep_cpus(&mut self, kept: &[String]) {
+        let others = self
+            .cpus()
+            .into_iter()
+            .filter(|cpu| !kept.iter().any(|one| one == cpu));
+        for name in Vec::from_iter(others.map(library_name)) {
+            self.files.remove(&name);
+            self.remove_signatures();
+        }
+    }
+
+    pub(crate) fn author(&self) -> Option<Certificate> {
+        Certificate::of_signer(self.files.get(AUTHOR_SIGNATURE)?)
+    }
+
+    pub(crate) fn distributors(&self) -> Vec<Certificate> {
+        let signatures = self
+            .files
+            .iter()
+            .filter(|(name, _)| is_signature(name) && *name != AUTHOR_SIGNATURE);
+        signatures
+            .filter_map(|(_, xml)| Certificate::of_signer(xml))
+            .collect()
     }
 
     /// The CPUs that it has a library for, as .NET names them.
@@ -143,6 +190,10 @@ impl Package {
             Ok(())
         })
     }
+}
+
+fn library_name(cpu: &str) -> String {
+    format!("lib/{cpu}/libgctest.so")
 }
 
 fn is_signature(name: &str) -> bool {

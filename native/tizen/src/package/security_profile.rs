@@ -1,7 +1,7 @@
 //! Tizen Studio's `profiles.xml`. Its passwords are enciphered or in a keyring, so only paths are read.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use serde::Deserialize;
 
@@ -67,10 +67,9 @@ struct ItemXml {
 }
 
 impl SecurityProfile {
-    /// Where Tizen Studio keeps its profiles unless told otherwise.
+    /// Where the installed SDK keeps its profiles.
     pub fn usual_file() -> PathBuf {
-        let home = env::home_dir().unwrap_or_default();
-        home.join("tizen-studio-data/profile/profiles.xml")
+        crate::sdk::profiles_xml()
     }
 
     /// Reads the profile called `name`, or else the active one.

@@ -78,7 +78,10 @@ impl KeyFile {
 
         let mut chain = vec![others.remove(own)];
         // Read only when needed: profiles outlive the SDK folders that they point into.
-        if let (true, Some(issuer)) = (others.is_empty(), &self.issuer) {
+        let has_issuer = others
+            .iter()
+            .any(|other| other.subject() == chain[0].issuer());
+        if let (false, Some(issuer)) = (has_issuer, &self.issuer) {
             others.push(read_pem(issuer)?);
         }
         while let Some(next) = others
@@ -99,6 +102,15 @@ impl Signer {
 
     pub fn subject(&self) -> &str {
         self.chain[0].subject()
+    }
+
+    pub fn issuer(&self) -> &str {
+        self.chain[0].issuer()
+    }
+
+    /// Whether the issuer's certificate came with the key. A device needs it to reach a root.
+    pub fn has_chain(&self) -> bool {
+        self.chain.len() > 1
     }
 
     /// Says how the key's certificate is outside its dates, if it is.

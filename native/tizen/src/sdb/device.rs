@@ -3,12 +3,16 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use gctest_remote::{APP_ID, LAUNCH_FOLDER};
+use gctest_remote::LAUNCH_FOLDER;
 
+use super::fault::quote;
 use super::{Attached, Fault, Sdb};
+use crate::AppId;
 
 /// A killed app takes a moment to exit. A launch during that time would only resume it.
 const EXIT_DELAY: Duration = Duration::from_secs(1);
+const TRIES: u32 = 3;
+const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 /// A device that has answered, and the commands that its kind understands.
 pub struct Device {
@@ -25,16 +29,36 @@ impl Device {
             serial: attached.serial.clone(),
             capabilities: BTreeMap::new(),
         };
-        let output = device.call(&["capability"])?;
+        let output = device.insist(&["capability"], describes_a_device)?;
+        if !describes_a_device(&output) {
+            return Err(Fault::NoAnswer(quote(&output)));
+        }
         device.capabilities = output
             .lines()
             .filter_map(|line| line.split_once(':'))
             .map(|(key, value)| (key.trim().into(), value.trim().into()))
             .collect();
-        if device.version().is_empty() {
-            return Err(device.explain("read the device's capabilities", &output));
-        }
         Ok(device)
+    }
+
+    /// Repeats a query that a slow device drops now and then. Returns the last answer.
+    pub(super) fn insist(
+        &self,
+        query: &[&str],
+        is_answer: fn(&str) -> bool,
+    ) -> Result<String, Fault> {
+        for _ in 1..TRIES {
+            match self.call_within(query, self.sdb.prompt()) {
+                Ok(output) if is_answer(&output) => return Ok(output),
+                Ok(_) => thread::sleep(RETRY_DELAY),
+                Err(Fault::SdbHung(..)) => {}
+                Err(fault) => return Err(fault),
+            }
+            if self.sdb.is_interrupted() {
+                return Err(Fault::Interrupted);
+            }
+        }
+        self.call(query)
     }
 
     fn capability(&self, key: &str) -> &str {
@@ -96,34 +120,56 @@ impl Device {
 
     /// Asks the device itself, since sdb goes on listing one whose network has failed.
     pub(super) fn is_reachable(&self) -> bool {
-        let output = self.call(&["capability"]);
-        output.is_ok_and(|output| output.contains("platform_version"))
+        let output = self.call_within(&["capability"], self.sdb.prompt());
+        output.is_ok_and(|output| describes_a_device(&output))
     }
 
     /// Why a call failed: the device is gone, or else what sdb printed.
     pub(super) fn explain(&self, task: &'static str, output: &str) -> Fault {
-        if self.capabilities.contains_key("platform_version") && !self.is_reachable() {
-            return Fault::DeviceLost;
+        if (0..TRIES).any(|_| self.is_reachable()) {
+            Fault::unexpected(task, output)
+        } else {
+            Fault::Offline("no longer answering".into())
         }
-        Fault::unexpected(task, output)
     }
 
-    /// Returns the file's path on the device.
-    pub(super) fn push(&self, file: &Path, name: &str, timeout: Duration) -> Result<String, Fault> {
-        let remote = format!("{LAUNCH_FOLDER}/{name}");
-        let output = self.call_within(&["push", &file.to_string_lossy(), &remote], timeout)?;
-        if !output.contains("1 file(s) pushed") {
-            return Err(self.explain("push a file", &output));
+    /// The folder that the device takes files in. Its name reaches a shell there, so an odd one is ignored.
+    pub(super) fn tool_folder(&self) -> &str {
+        let folder = self.capability("sdk_toolpath").trim_end_matches('/');
+        let is_plain = |each: char| each.is_ascii_alphanumeric() || "/._-".contains(each);
+        match folder.starts_with('/') && folder.chars().all(is_plain) {
+            true => folder,
+            false => LAUNCH_FOLDER,
         }
-        Ok(remote)
     }
 
-    pub(super) fn launch_app(&self) -> Result<(), Fault> {
-        let output = self.call(if self.is_locked_down() {
-            &["shell", "0", "execute", APP_ID]
+    /// Pushes to the first of `folders` that takes it, and returns the file's path there.
+    pub(super) fn push(
+        &self,
+        file: &Path,
+        folders: &[&str],
+        timeout: Duration,
+    ) -> Result<String, Fault> {
+        let mut output = String::new();
+        for folder in folders {
+            let remote = format!(
+                "{folder}/{}",
+                file.file_name().unwrap_or_default().display()
+            );
+            output = self.call_within(&["push", &file.to_string_lossy(), &remote], timeout)?;
+            if output.contains("1 file(s) pushed") {
+                return Ok(remote);
+            }
+        }
+        Err(self.explain("push a file", &output))
+    }
+
+    pub(super) fn launch_app(&self, id: &AppId) -> Result<(), Fault> {
+        let output = self.call(&if self.is_locked_down() {
+            ["shell", "0", "execute", id.app()]
         } else {
             // -e starts a new process, where -s would take one from the preloaded pool.
-            &["shell", "app_launcher", "-e", APP_ID]
+            ["shell", "app_launcher", "-e", id.app()]
         })?;
         if output.contains("successfully launched") {
             Ok(())
@@ -135,11 +181,11 @@ impl Device {
         }
     }
 
-    pub(super) fn kill_app(&self) -> Result<(), Fault> {
-        let output = self.call(if self.is_locked_down() {
-            &["shell", "0", "kill", APP_ID]
+    pub(super) fn kill_app(&self, id: &AppId) -> Result<(), Fault> {
+        let output = self.call(&if self.is_locked_down() {
+            ["shell", "0", "kill", id.package()]
         } else {
-            &["shell", "app_launcher", "-k", APP_ID]
+            ["shell", "app_launcher", "-k", id.app()]
         })?;
         let killed = ["Kill appId", "Terminate appId", "is Terminated"];
         if killed.iter().any(|words| output.contains(words)) {
@@ -147,4 +193,8 @@ impl Device {
         }
         Ok(())
     }
+}
+
+fn describes_a_device(output: &str) -> bool {
+    output.contains("platform_version:")
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error(
-        "cannot start {}: {}\n  sdb comes with the Tizen SDK, usually as ~/tizen-studio/tools/sdb; \
-         put it on PATH or name it with --sdb",
+        "cannot start {}: {}\n  sdb comes with the Tizen SDK: Tizen Studio, or the Tizen extension for \
+         VS Code; put it on PATH or name it with --sdb",
         .0.display(), .1
     )]
     NoSdb(PathBuf, io::Error),
     #[error(
-        "`sdb {}` did not end within {} s\n  run `sdb kill-server` and connect again, \
+        "`sdb {}` printed nothing for {} s\n  run `sdb kill-server` and connect again, \
          or allow more time with --timeout",
         .0, .1.as_secs()
     )]
@@ -37,6 +37,10 @@ pub enum Fault {
     )]
     Unauthorised,
     #[error(
+        "the device does not answer sdb: {0}\n  wake it, then run `sdb disconnect` and `sdb connect ADDRESS`"
+    )]
+    NoAnswer(String),
+    #[error(
         "Tizen {0} is too old to load gctest's library\n  use a TV with Tizen 6.0 (2021) or later, \
          or another device with 5.5 or later"
     )]
@@ -47,12 +51,17 @@ pub enum Fault {
     )]
     NoLibrary(String, String),
     #[error(
-        "the device refused the package's certificate ({said})\n  {cure}, \
+        "the package is signed for other devices, not for this one, whose DUID is {duid}{signers}\n  \
+         in the Certificate Manager, make a Samsung distributor certificate that lists it"
+    )]
+    OtherDevice { duid: String, signers: String },
+    #[error(
+        "the device refused the package's certificate: {said}\n  {cure}, \
          with --security-profile or --author and --distributor"
     )]
     CertificateRefused { said: String, cure: String },
     #[error(
-        "the device finds a certificate expired or not yet valid ({0})\n  check the device's clock, \
+        "the device finds a certificate expired or not yet valid: {0}\n  check the device's clock, \
          then renew the certificate in Tizen's Certificate Manager"
     )]
     CertificateLapsed(String),
@@ -61,22 +70,25 @@ pub enum Fault {
          the app and the records that it has kept: {0}"
     )]
     OtherAuthor(String),
-    #[error("the device refused the package ({said})\n  {cure}")]
+    #[error("the device refused the package: {said}\n  {cure}")]
     InstallRefused { said: String, cure: &'static str },
     #[error("the app is not installed\n  run `gctest device install`")]
     NotInstalled,
     #[error(
-        "the app started, but did not answer within {} s\n  if its screen shows an error, such as a \
-         library that cannot be loaded, that is the cause\n  if it runs normally, this firmware's sdb \
-         may not reach loopback: try --listen all",
+        "the app started, but did not answer within {} s\n  if its screen shows an error, that is \
+         the cause\n  if it runs normally, this firmware's sdb may not reach loopback: try --listen all",
         .0.as_secs()
     )]
     NeverAnswered(Duration),
+    #[error(
+        "the app could not start: {0}\n  install it again, from the same release as this gctest"
+    )]
+    CannotStart(String),
     #[error("the app refused the run: {0}")]
     Refused(String),
     #[error(
-        "the device was lost\n  check its power and network, and connect it again; \
-         `gctest device fetch` then gets what the app recorded"
+        "the device was lost, and did not come back; the app was left running\n  check its power and \
+         network, and connect it again; `gctest device fetch` then follows the run to its end"
     )]
     DeviceLost,
     #[error(
@@ -100,10 +112,23 @@ pub enum Fault {
 
 impl Fault {
     pub(super) fn unexpected(task: &'static str, output: &str) -> Self {
-        let last_line = output.lines().map(str::trim).rfind(|line| !line.is_empty());
-        let said = last_line.map_or("it printed nothing".into(), |line| {
-            format!("it said {line:?}")
-        });
+        let said = quote(output);
         Self::Unexpected { task, said }
+    }
+}
+
+/// All that sdb printed but its progress. A cause may be on any line.
+pub(super) fn quote(output: &str) -> String {
+    const MOST_LINES: usize = 20;
+    const PROGRESS: [&str; 4] = ["%\t", "_percent]", "installing[", "downloading["];
+    let is_progress = |line: &str| PROGRESS.iter().any(|words| line.contains(words));
+    let lines = output.split(['\r', '\n']).map(str::trim);
+    let lines: Vec<_> = lines
+        .filter(|line| !line.is_empty() && !is_progress(line))
+        .collect();
+    match &lines[lines.len().saturating_sub(MOST_LINES)..] {
+        [] => "it printed nothing".into(),
+        [line] => format!("it said {line:?}"),
+        lines => format!("it said\n    {}", lines.join("\n    ")),
     }
 }

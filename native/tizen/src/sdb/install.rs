@@ -2,8 +2,8 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use gctest_remote::APP_ID;
-
+use super::duid::signers;
+use super::fault::quote;
 use super::{Device, Fault};
 use crate::Package;
 
@@ -16,14 +16,14 @@ const SLOWNESS: u32 = 10;
 /// A TV reports success before the app can be launched.
 const TV_SETTLING_TIME: Duration = Duration::from_secs(2);
 
+/// The package manager's code for a full disk.
+const NO_SPACE: u32 = 3;
+
 #[derive(PartialEq, Debug)]
-enum Verdict<'a> {
+enum Verdict {
     Installed,
-    /// `code` is the package manager's, without its sign.
-    Refused {
-        code: Option<u32>,
-        line: &'a str,
-    },
+    /// With the package manager's code, without its sign.
+    Refused(Option<u32>),
     Unclear,
 }
 
@@ -36,69 +36,108 @@ impl Device {
                 package.cpus().join(", "),
             ));
         }
+        let duid = self.duid();
+        duid.iter()
+            .try_for_each(|duid| self.check_duid(package, duid))?;
         let folder = tempfile::tempdir()?;
         let file = folder.path().join(FILE_NAME);
         package.save(&file)?;
-        self.install_file(&file)?;
-        if self.is_locked_down() {
-            if self.is_emulator() {
-                // After a first installation, a TV emulator cannot load the package's libraries.
-                self.install_file(&file)?;
+        // After a first installation, a TV emulator cannot load the package's libraries.
+        let times = if self.is_locked_down() && self.is_emulator() {
+            2
+        } else {
+            1
+        };
+        for _ in 0..times {
+            let output = self.install_file(&file, package)?;
+            match verdict(&output) {
+                Verdict::Installed => {}
+                Verdict::Refused(code) => {
+                    return Err(self.install_error(code, &output, package, duid));
+                }
+                Verdict::Unclear => return Err(self.explain("install the package", &output)),
             }
+        }
+        if self.is_locked_down() {
             thread::sleep(TV_SETTLING_TIME);
         }
         Ok(())
     }
 
-    fn install_file(&self, file: &Path) -> Result<(), Fault> {
+    /// Returns the installer's answer.
+    fn install_file(&self, file: &Path, package: &Package) -> Result<String, Fault> {
         let timeout = self.sdb.timeout * SLOWNESS;
-        let mut output = self.call_within(&["install", &file.to_string_lossy()], timeout)?;
+        let output = self.call_within(&["install", &file.to_string_lossy()], timeout)?;
         // Firmware differs in which of the two ways it knows.
-        if self.is_locked_down() && verdict(&output) == Verdict::Unclear {
-            let remote = self.push(file, FILE_NAME, timeout)?;
-            output =
-                self.call_within(&["shell", "0", "vd_appinstall", APP_ID, &remote], timeout)?;
+        if !self.is_locked_down() || verdict(&output) != Verdict::Unclear {
+            return Ok(output);
         }
-        match verdict(&output) {
-            Verdict::Installed => Ok(()),
-            Verdict::Refused { code, line } => Err(self.install_error(code, line, &output)),
-            Verdict::Unclear => Err(self.explain("install the package", &output)),
-        }
+        let remote = self.push(file, &[self.tool_folder()], timeout)?;
+        self.call_within(
+            &[
+                "shell",
+                "0",
+                "vd_appinstall",
+                package.id().package(),
+                &remote,
+            ],
+            timeout,
+        )
     }
 
     /// The codes are those of Tizen's `package-manager.h`.
-    fn install_error(&self, code: Option<u32>, line: &str, output: &str) -> Fault {
-        let said = format!("it said {line:?}");
-        let sdb = format!("sdb -s '{}'", self.serial);
+    fn install_error(
+        &self,
+        code: Option<u32>,
+        output: &str,
+        package: &Package,
+        duid: Option<String>,
+    ) -> Fault {
+        let (said, signers) = (quote(output), signers(package));
         let cure = match code {
-            Some(11) if self.is_locked_down() => {
-                return Fault::OtherAuthor(format!("{sdb} shell 0 vd_appuninstall {APP_ID}"));
+            Some(11) => {
+                let verb = if self.is_locked_down() {
+                    "shell 0 vd_appuninstall"
+                } else {
+                    "uninstall"
+                };
+                let id = package.id().package();
+                return Fault::OtherAuthor(format!(
+                    "sdb -s '{}' {verb} {id}{signers}",
+                    self.serial
+                ));
             }
-            Some(11) => return Fault::OtherAuthor(format!("{sdb} uninstall {APP_ID}")),
             // The certificate check's own codes for the two ends of the validity period.
             Some(12) if output.contains("<-6>") || output.contains("<-7>") => {
-                return Fault::CertificateLapsed(said);
+                return Fault::CertificateLapsed(said + &signers);
             }
             Some(10 | 12..=14) => {
-                let cure = if self.is_locked_down() {
-                    format!(
-                        "sign with a Samsung distributor certificate that lists this TV's DUID \
-                         (`{sdb} shell 0 getduid`)"
-                    )
-                } else if self.is_emulator() {
-                    "sign with certificates from Tizen's Certificate Manager".into()
-                } else {
-                    "sign with certificates from Tizen's Certificate Manager (for a Samsung watch, \
-                     Samsung certificates that list its DUID)"
-                        .into()
+                let cure = match duid {
+                    Some(duid) => format!(
+                        "sign with Samsung certificates that list this device's DUID, {duid}"
+                    ),
+                    None if self.is_locked_down()
+                        || self.kind() == "wearable" && !self.is_emulator() =>
+                    {
+                        "sign with Samsung certificates that list this device's DUID, which the \
+                         Certificate Manager reads"
+                            .into()
+                    }
+                    None => "sign with certificates from Tizen's Certificate Manager".into(),
                 };
+                let said = said + &signers;
                 return Fault::CertificateRefused { said, cure };
             }
-            Some(3) => "its storage is full: remove some apps",
+            Some(NO_SPACE) => {
+                "its storage is full: remove some apps, or pack only its CPU with --cpu"
+            }
             Some(4) => {
                 "its Tizen is older than the package's, or its policy forbids the installation"
             }
             Some(6..=9 | 19 | 23) => "it cannot read the package: pack it again",
+            Some(20) => {
+                "the package asks for a privilege above its distributor's level: sign with a partner's certificate"
+            }
             _ => "check that developer mode is on and that the certificate is one for this device",
         };
         Fault::InstallRefused { said, cure }
@@ -106,16 +145,22 @@ impl Device {
 }
 
 /// Reads either dialect, since a TV may speak both in one output.
-fn verdict(output: &str) -> Verdict<'_> {
+fn verdict(output: &str) -> Verdict {
     // The most informative kinds of line come first.
-    let complaints: Vec<_> = ["install failed", "] failed", "key[error]", "val[fail]"]
-        .iter()
-        .filter_map(|mark| output.lines().find(|line| line.contains(mark)))
-        .collect();
-    if let Some(line) = complaints.first() {
-        let code = complaints.iter().find_map(|line| code_in(line));
-        let line = line.trim();
-        Verdict::Refused { code, line }
+    let complaints: Vec<_> = [
+        "install failed",
+        "] failed",
+        "key[error]",
+        "val[fail]",
+        "download failed",
+    ]
+    .iter()
+    .filter_map(|mark| output.lines().find(|line| line.contains(mark)))
+    .collect();
+    if output.contains("download failed[116]") {
+        Verdict::Refused(Some(NO_SPACE))
+    } else if !complaints.is_empty() {
+        Verdict::Refused(complaints.iter().find_map(|line| code_in(line)))
     } else if output.contains("key[end] val[ok]") || output.contains("install completed") {
         Verdict::Installed
     } else {
@@ -162,7 +207,7 @@ mod tests {
                 format!("pkgid[a] key[error] val[-{code}]"),
             ][dialect];
             let output = format!("{before}\n{line}\r\n{after}");
-            prop_assert_eq!(verdict(&output), Verdict::Refused { code: Some(code), line });
+            prop_assert_eq!(verdict(&output), Verdict::Refused(Some(code)));
         }
     }
 
@@ -190,10 +235,7 @@ mod tests {
                 Some(4),
             ),
         ] {
-            assert!(
-                matches!(verdict(&output), Verdict::Refused { code, .. } if code == expected),
-                "{output}"
-            );
+            assert_eq!(verdict(&output), Verdict::Refused(expected), "{output}");
         }
     }
 

@@ -2,8 +2,10 @@
 //! judged by what it printed. Nothing that a user typed is ever an argument of `sdb shell`.
 
 mod device;
+mod duid;
 mod fault;
 mod install;
+mod link;
 mod listing;
 mod remote_app;
 
@@ -20,6 +22,16 @@ pub use listing::{Attached, Choice};
 pub use remote_app::{Listen, RemoteApp};
 
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(5);
+/// A device that works answers within this time, so a longer silence is looked into.
+const PROMPT: Duration = Duration::from_secs(5);
+
+/// What sdb may print before any answer.
+const NOTICES: [&str; 4] = [
+    "version of SDB client",
+    "compatibility problems",
+    "recommended to use SDB server",
+    "unencrypted connection",
+];
 
 /// The Smart Development Bridge, Tizen's command for talking to devices.
 #[derive(Clone)]
@@ -27,6 +39,7 @@ pub struct Sdb {
     program: PathBuf,
     timeout: Duration,
     interrupted: &'static AtomicBool,
+    note: fn(&str),
 }
 
 impl Sdb {
@@ -34,19 +47,29 @@ impl Sdb {
     #[deprecated = "renamed to DEFAULT_TIMEOUT"]
     pub const USUAL_PATIENCE: Duration = Self::DEFAULT_TIMEOUT;
 
-    /// `program` defaults to the `sdb` on PATH. `timeout` is how long a device may stay silent.
+    /// `program` defaults to the `sdb` on PATH, or else an SDK's. `timeout` is how long a device may stay silent.
     /// Setting `interrupted` ends whatever is being waited for.
     pub fn new(
         program: Option<PathBuf>,
         timeout: Duration,
         interrupted: &'static AtomicBool,
     ) -> Self {
-        let program = program.unwrap_or_else(|| "sdb".into());
+        let program = program.unwrap_or_else(crate::sdk::sdb);
         Self {
             program,
             timeout,
             interrupted,
+            note: |_| (),
         }
+    }
+
+    /// `note` gets a line for what the user should know at once, such as a lost link.
+    pub fn with_notes(self, note: fn(&str)) -> Self {
+        Self { note, ..self }
+    }
+
+    fn prompt(&self) -> Duration {
+        self.timeout.min(PROMPT)
     }
 
     fn is_interrupted(&self) -> bool {
@@ -58,7 +81,7 @@ impl Sdb {
         listing::parse(&output).ok_or_else(|| Fault::unexpected("list the devices", &output))
     }
 
-    /// Returns stdout and stderr together.
+    /// Returns stdout and stderr together. `timeout` is how long sdb may print nothing.
     fn call(&self, arguments: &[&str], timeout: Duration) -> Result<String, Fault> {
         // Not a pipe: the server that sdb starts on first use would hold it open.
         let mut output = tempfile::tempfile()?;
@@ -69,17 +92,22 @@ impl Sdb {
             .stderr(output.try_clone()?)
             .spawn()
             .map_err(|error| Fault::NoSdb(self.program.clone(), error))?;
-        let start = Instant::now();
+        let (mut heard, mut length) = (Instant::now(), 0);
         // A call that begins after the interruption is cleanup, and gets only a short time.
         let (cleanup, timeout) = match self.is_interrupted() {
             true => (true, timeout.min(CLEANUP_TIMEOUT)),
             false => (false, timeout),
         };
         while child.try_wait()?.is_none() {
+            if let Some(longer) =
+                Some(output.metadata()?.len()).filter(|&now| now > length && !cleanup)
+            {
+                (heard, length) = (Instant::now(), longer);
+            }
             let fault = if self.is_interrupted() && !cleanup {
                 Some(Fault::Interrupted)
             } else {
-                (start.elapsed() > timeout).then(|| Fault::SdbHung(arguments.join(" "), timeout))
+                (heard.elapsed() > timeout).then(|| Fault::SdbHung(arguments.join(" "), timeout))
             };
             if let Some(fault) = fault {
                 child.kill()?;
@@ -91,6 +119,11 @@ impl Sdb {
         let mut bytes = Vec::new();
         output.rewind()?;
         output.read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        let text = String::from_utf8_lossy(&bytes);
+        let is_notice = |line: &str| NOTICES.iter().any(|words| line.contains(words));
+        Ok(text
+            .split_inclusive('\n')
+            .filter(|line| !is_notice(line))
+            .collect())
     }
 }

@@ -1,18 +1,13 @@
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
+use std::time::Instant;
+use std::{fs, thread};
 
-use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use gctest_remote::{Client, ClientError, LAUNCH_FOLDER, LaunchFile, RunOrder, State};
 
-use gctest_remote::{Client, ClientError, LaunchFile, RunOrder, State};
-
+use super::link::{Link, POLL_INTERVAL};
 use super::{Device, Fault};
-
-/// Each question costs the device a little of the CPU that it is measuring.
-const POLL_INTERVAL: Duration = Duration::from_millis(500);
-
-/// After this many dropped connections in a row, the app is taken to be dead.
-const MAX_DROPPED_CONNECTIONS: u32 = 4;
+use crate::AppId;
 
 /// Below the ports that the kernel hands out itself.
 const DEVICE_PORTS: std::ops::Range<u16> = 10_000..26_000;
@@ -24,19 +19,28 @@ pub enum Listen {
     All,
 }
 
-/// One start of the app, in a new process. Dropping it ends the app and the port forwarding.
+/// One start of an app, in a new process. Dropping it ends the app, unless the device is lost.
 pub struct RemoteApp<'a> {
     device: &'a Device,
-    client: Client,
-    forwarded: String,
-
+    id: AppId,
+    link: Link<'a>,
     /// An app that never answered is left running, since its screen may say why.
-    has_answered: bool,
+    ends_with_us: bool,
 }
 
 impl<'a> RemoteApp<'a> {
     /// Returns once the app has answered. With no `run`, the app only serves its records.
     pub fn start(device: &'a Device, run: Option<RunOrder>, listen: Listen) -> Result<Self, Fault> {
+        Self::start_app(device, &AppId::ours(), run, listen)
+    }
+
+    /// As [`RemoteApp::start`], for any app that takes a launch file.
+    pub fn start_app(
+        device: &'a Device,
+        id: &AppId,
+        run: Option<RunOrder>,
+        listen: Listen,
+    ) -> Result<Self, Fault> {
         device.check_version()?;
         let address = match listen {
             Listen::Loopback => Ipv4Addr::LOCALHOST,
@@ -49,38 +53,60 @@ impl<'a> RemoteApp<'a> {
             run,
         };
         // A running app would only come to the front, and never read the file.
-        device.kill_app()?;
-        let local = forward(device, launch.listen.port())?;
-        let mut app = Self {
+        device.kill_app(id)?;
+        let mut app = Self::linked(device, id, launch)?;
+        app.push_launch_file(&app.link.launch.to_bytes())?;
+        let started = device.launch_app(id).and_then(|()| app.await_answer());
+        app.ends_with_us = started.is_ok() || device.sdb.is_interrupted();
+        started.map(|()| app)
+    }
+
+    /// Finds the app that an earlier [`RemoteApp::launch_file`] started. `None` if it has gone.
+    pub fn resume(
+        device: &'a Device,
+        id: &AppId,
+        launch: LaunchFile,
+    ) -> Result<Option<Self>, Fault> {
+        let mut app = Self::linked(device, id, launch)?;
+        match app.link.ask(Client::record_names) {
+            Ok(_) => app.ends_with_us = true,
+            Err(Fault::AppKilled) => return Ok(None),
+            Err(fault) => return Err(fault),
+        }
+        Ok(Some(app))
+    }
+
+    fn linked(device: &'a Device, id: &AppId, launch: LaunchFile) -> Result<Self, Fault> {
+        Ok(Self {
             device,
-            client: Client::new(local, &launch, device.sdb.timeout),
-            forwarded: format!("tcp:{}", local.port()),
-            has_answered: false,
-        };
-        push_launch_file(device, &launch.to_bytes())?;
-        let started = device.launch_app().and_then(|()| app.await_answer());
-        app.has_answered = started.is_ok();
-        // If the app has not deleted the file, the next start from the app grid would obey it.
-        let emptied = push_launch_file(device, b"");
-        started.and(emptied).map(|()| app)
+            id: id.clone(),
+            link: Link::open(device, launch)?,
+            ends_with_us: false,
+        })
+    }
+
+    pub fn launch_file(&self) -> &LaunchFile {
+        &self.link.launch
     }
 
     fn await_answer(&self) -> Result<(), Fault> {
         let (start, timeout) = (Instant::now(), self.device.sdb.timeout);
-        while self.client.state().is_err() {
-            if start.elapsed() > timeout {
-                return Err(self.lost_or(Fault::NeverAnswered(timeout)));
+        loop {
+            match self.link.try_to(Client::state) {
+                Ok(_) => return Ok(()),
+                Err(ClientError::Failed(message)) => return Err(Fault::CannotStart(message)),
+                Err(_) if start.elapsed() <= timeout => self.pause()?,
+                Err(_) if self.device.is_reachable() => return Err(Fault::NeverAnswered(timeout)),
+                Err(_) => return Err(Fault::Offline("no longer answering".into())),
             }
-            self.pause()?;
         }
-        Ok(())
     }
 
     /// Waits for the run's record, reporting the fraction done meanwhile.
     pub fn follow(&self, mut report: impl FnMut(f64)) -> Result<String, Fault> {
         let (start, timeout) = (Instant::now(), self.device.sdb.timeout);
         loop {
-            match self.ask(Client::state)? {
+            match self.link.ask(Client::state)? {
                 State::Idle if start.elapsed() > timeout => {
                     return Err(Fault::AppFrozen(timeout));
                 }
@@ -94,44 +120,15 @@ impl<'a> RemoteApp<'a> {
     }
 
     pub fn record_names(&self) -> Result<Vec<String>, Fault> {
-        self.ask(Client::record_names)
+        self.link.ask(Client::record_names)
     }
 
     /// The inner error says why the app could not read this one file.
     pub fn record(&self, name: &str) -> Result<Result<String, String>, Fault> {
-        self.ask(|client| match client.record(name) {
+        self.link.ask(|client| match client.record(name) {
             Err(ClientError::Failed(message)) => Ok(Err(message)),
             answer => answer.map(Ok),
         })
-    }
-
-    fn ask<T>(&self, question: impl Fn(&Client) -> Result<T, ClientError>) -> Result<T, Fault> {
-        use io::ErrorKind::{ConnectionRefused, TimedOut, WouldBlock};
-        for _ in 0..MAX_DROPPED_CONNECTIONS {
-            match question(&self.client) {
-                Ok(answer) => return Ok(answer),
-                Err(ClientError::Failed(message)) => return Err(io::Error::other(message).into()),
-                // sdb closes the computer's port when the device goes, even if it comes back.
-                Err(ClientError::Silent(error)) if error.kind() == ConnectionRefused => {
-                    return Err(Fault::DeviceLost);
-                }
-                Err(ClientError::Silent(error))
-                    if matches!(error.kind(), TimedOut | WouldBlock) =>
-                {
-                    return Err(self.lost_or(Fault::AppFrozen(self.device.sdb.timeout)));
-                }
-                Err(ClientError::Silent(_) | ClientError::OtherRun) => self.pause()?,
-            }
-        }
-        Err(self.lost_or(Fault::AppKilled))
-    }
-
-    fn lost_or(&self, fault: Fault) -> Fault {
-        if self.device.is_reachable() {
-            fault
-        } else {
-            Fault::DeviceLost
-        }
     }
 
     fn pause(&self) -> Result<(), Fault> {
@@ -141,41 +138,34 @@ impl<'a> RemoteApp<'a> {
         }
         Ok(())
     }
+
+    fn push_launch_file(&self, contents: &[u8]) -> Result<(), Fault> {
+        // sdb copies the mode, and the app is another user; the folder keeps the token private here.
+        let folder = tempfile::Builder::new()
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir()?;
+        let file = folder.path().join(LaunchFile::file_name());
+        fs::write(&file, contents)?;
+        fs::set_permissions(&file, PermissionsExt::from_mode(0o644))?;
+        // The app looks in one folder only. A device may know it by another name.
+        let mut folders = vec![LAUNCH_FOLDER, self.device.tool_folder()];
+        folders.dedup();
+        self.device
+            .push(&file, &folders, self.device.sdb.timeout)
+            .map(drop)
+    }
 }
 
 impl Drop for RemoteApp<'_> {
     fn drop(&mut self) {
-        // A device that has gone needs no cleanup, and its fault is on its way to the user.
-        let _ = self.device.call(&["forward", "--remove", &self.forwarded]);
-        if self.has_answered || self.device.sdb.is_interrupted() {
-            let _ = self.device.kill_app();
+        if self.link.is_lost() {
+            return;
         }
-    }
-}
-
-/// Returns the computer's end.
-fn forward(device: &Device, device_port: u16) -> Result<SocketAddr, Fault> {
-    let mut output = String::new();
-    // Another program can take a free port before sdb does.
-    for _attempt in 0..3 {
-        let local = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
-        let ports = [local.port(), device_port].map(|port| format!("tcp:{port}"));
-        output = device.call(&["forward", &ports[0], &ports[1]])?;
-        if output.trim().is_empty() {
-            return Ok(local);
+        // The command's result stands, whatever becomes of these.
+        if self.ends_with_us {
+            let _ = self.device.kill_app(&self.id);
         }
+        // Only now, since a push would disturb the run. The app may never have read the file.
+        let _ = self.push_launch_file(b"");
     }
-    Err(device.explain("forward a port", &output))
-}
-
-fn push_launch_file(device: &Device, contents: &[u8]) -> Result<(), Fault> {
-    // sdb copies the mode, and the app is another user; the folder keeps the token private here.
-    let folder = tempfile::Builder::new()
-        .permissions(PermissionsExt::from_mode(0o700))
-        .tempdir()?;
-    let name = LaunchFile::file_name();
-    let file = folder.path().join(&name);
-    fs::write(&file, contents)?;
-    fs::set_permissions(&file, PermissionsExt::from_mode(0o644))?;
-    device.push(&file, &name, device.sdb.timeout).map(drop)
 }

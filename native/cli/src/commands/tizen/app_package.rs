@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io, slice};
 
-use gctest_tizen::{Package, Signer};
+use gctest_tizen::{CPUS, Package, Signer};
 
 use super::signing::SigningArgs;
 use crate::exit::Failure;
@@ -21,6 +21,9 @@ pub struct PackageArgs {
     /// The app: a tpk, or a folder laid out as one [default: TizenGCTest.tpk beside gctest; in a checkout, a new build]
     #[arg(long, value_name = "PATH")]
     tpk: Option<PathBuf>,
+    /// Pack the library for these CPUs only, as the store wants [default: all that the app has]
+    #[arg(long, value_name = "CPU", value_delimiter = ',', value_parser = CPUS)]
+    cpu: Vec<String>,
     #[command(flatten)]
     signing: SigningArgs,
 }
@@ -31,8 +34,22 @@ impl PackageArgs {
     pub fn signed(&self, edit: impl FnOnce(&mut Package)) -> Result<Package, Failure> {
         // First, so that a mistyped password costs no build.
         let signers = self.signing.signers()?;
-        let source = self.tpk.clone().map_or_else(find_app, Ok)?;
+        let source = self.tpk.clone().map_or_else(|| find_app(&self.cpu), Ok)?;
         let mut package = Package::open(&source).map_err(Failure::bad_input)?;
+        if let Some(cpu) = self
+            .cpu
+            .iter()
+            .find(|cpu| !package.cpus().contains(&cpu.as_str()))
+        {
+            return Err(Failure::bad_input(format!(
+                "{} has no library for {cpu}, only for {}\n  use a released tpk, which has all four",
+                source.display(),
+                package.cpus().join(", ")
+            )));
+        }
+        if !self.cpu.is_empty() {
+            package.keep_cpus(&self.cpu);
+        }
         edit(&mut package);
         if let Some((author, distributors)) = signers.split_first() {
             package.sign(author, distributors);
@@ -49,12 +66,12 @@ impl PackageArgs {
     }
 }
 
-fn find_app() -> Result<PathBuf, Failure> {
+fn find_app(cpus: &[String]) -> Result<PathBuf, Failure> {
     let binary = env::current_exe().map_err(Failure::failed)?;
     let released = binary.with_file_name(RELEASED_TPK);
     match checkout::root() {
         _ if released.is_file() => Ok(released),
-        Some(checkout) if checkout.join(BUILD_SCRIPT).is_file() => build(&checkout),
+        Some(checkout) if checkout.join(BUILD_SCRIPT).is_file() => build(&checkout, cpus),
         _ => Err(Failure::bad_input(format!(
             "found no app to pack: there is no {}\n  name a released tpk with --tpk FILE; \
              in gctest's source, scripts/dist writes one to dist/",
@@ -63,9 +80,10 @@ fn find_app() -> Result<PathBuf, Failure> {
     }
 }
 
-fn build(checkout: &Path) -> Result<PathBuf, Failure> {
+fn build(checkout: &Path, cpus: &[String]) -> Result<PathBuf, Failure> {
     output::note("building the app; the first time takes some minutes for each CPU");
     match Command::new(checkout.join(BUILD_SCRIPT))
+        .args(cpus)
         .stdout(io::stderr())
         .status()
     {

@@ -2,11 +2,13 @@ use std::path::Path;
 
 use gctest_record::Record;
 use gctest_session::interrupt;
-use gctest_tizen::RemoteApp;
+use gctest_tizen::{AppId, Attached, Device, Fault, RemoteApp};
 
 use super::targets::{ResultArgs, TargetArgs};
+use super::unfinished::Unfinished;
 use crate::exit::{Exit, Failure};
 use crate::output;
+use crate::progress::Progress;
 
 /// Copy the records that the app has kept, those of runs from the app grid too
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         Ok(self.targets.find()?.each(|attached, device| {
             let folder = self.results.folder(&self.targets, attached)?;
-            let app = RemoteApp::start(device, None, self.results.listen())?;
+            let app = self.reach(attached, device)?;
             let names = app.record_names()?;
             if names.is_empty() {
                 output::note(format_args!(
@@ -47,6 +49,25 @@ impl Args {
             }
             Ok(exit)
         }))
+    }
+
+    /// Waits for a run that an earlier command left under way. Otherwise starts the app anew.
+    fn reach<'a>(&self, attached: &Attached, device: &'a Device) -> Result<RemoteApp<'a>, Fault> {
+        let id = AppId::ours();
+        let unfinished = Unfinished::of(attached, &id);
+        if let Some(app) = unfinished.resume(device, &id)? {
+            output::note(format_args!(
+                "{}: following the run that is under way",
+                attached.serial
+            ));
+            let mut progress = Progress::new(&attached.serial);
+            match unfinished.during(&app, || app.follow(|fraction| progress.show(fraction))) {
+                // Its last checkpoint is among the records.
+                Err(Fault::AppKilled) => {}
+                followed => return followed.map(|_| app),
+            }
+        }
+        RemoteApp::start(device, None, self.results.listen())
     }
 }
 

@@ -8,6 +8,7 @@ mod progress;
 mod run;
 mod signing;
 mod targets;
+mod unfinished;
 
 use crate::exit::{Exit, Failure};
 

@@ -6,12 +6,13 @@ use gctest_engine::Request;
 use gctest_record::{EventSource, Heap, Record};
 use gctest_remote::RunOrder;
 use gctest_session::{Outcome, interrupt};
-use gctest_tizen::{Device, RemoteApp};
+use gctest_tizen::{AppId, Attached, Device, RemoteApp};
 
 use super::app_package::PackageArgs;
 use super::device::install;
 use super::progress::DeviceProgress;
 use super::targets::{ResultArgs, TargetArgs, Targets};
+use super::unfinished::Unfinished;
 use crate::args::WorkloadArgs;
 use crate::exit::{Exit, Failure};
 use crate::output;
@@ -37,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Use the app that is installed
-    #[arg(long, conflicts_with_all = ["tpk", "security_profile", "author"])]
+    #[arg(long, conflicts_with_all = ["tpk", "cpu", "security_profile", "author"])]
     no_install: bool,
     #[command(flatten)]
     package: PackageArgs,
@@ -67,8 +68,9 @@ impl Args {
             let this_device = progress.device(&attached.serial, launches);
             let mut exit = Exit::Done;
             for order in orders.iter().cycle().take(launches) {
-                let record =
-                    self.launch(device, order, |fraction| this_device.advance(fraction))?;
+                let record = self.launch(attached, device, order, |fraction| {
+                    this_device.advance(fraction)
+                })?;
                 let outcome = gctest_session::save(record, slice::from_ref(&folder));
                 exit = exit.max(Exit::of(&outcome));
                 this_device.add(outcome);
@@ -115,12 +117,15 @@ impl Args {
 
     fn launch(
         &self,
+        attached: &Attached,
         device: &Device,
         order: &RunOrder,
         progress: impl FnMut(f64),
     ) -> Result<Record, Failure> {
         let app = RemoteApp::start(device, Some(order.clone()), self.results.listen())?;
-        let mut records = Record::parse(app.follow(progress)?.as_bytes())
+        let json =
+            Unfinished::of(attached, &AppId::ours()).during(&app, || app.follow(progress))?;
+        let mut records = Record::parse(json.as_bytes())
             .map_err(|error| Failure::failed(format!("what the app sent {error}")))?;
         Ok(records.swap_remove(0))
     }

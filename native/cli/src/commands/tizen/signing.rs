@@ -21,7 +21,7 @@ pub struct SigningArgs {
     /// Sign with a Tizen Studio security profile [default: the active one]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["author", "distributor"])]
     security_profile: Option<Option<String>>,
-    /// The security profiles [default: ~/tizen-studio-data/profile/profiles.xml]
+    /// The security profiles [default: those of Tizen Studio, or of the Tizen extension for VS Code]
     #[arg(long, value_name = "FILE", requires = "security_profile")]
     profiles_xml: Option<PathBuf>,
     /// The author's .p12 file; its password comes from GCTEST_AUTHOR_PASSWORD or a prompt
@@ -68,12 +68,24 @@ impl SigningArgs {
         let signer = file
             .open(&password(file, variable)?)
             .map_err(Failure::bad_input)?;
+        let (subject, issuer) = (signer.subject(), signer.issuer());
+        let named = format!(
+            "the certificate {subject} in {}, issued by {issuer},",
+            file.p12.display()
+        );
+        if subject == issuer {
+            output::warn(format_args!(
+                "{named} vouches for itself, so a device will refuse it"
+            ));
+        } else if !signer.has_chain() {
+            return Err(Failure::bad_input(format!(
+                "{named} comes without its issuer's certificate, so a device would refuse it\n  \
+                 sign with its --security-profile, which names the issuer's file, or export the key \
+                 again with `openssl pkcs12 -export -certfile ISSUER.cer …`"
+            )));
+        }
         if let Some(lapse) = signer.lapse() {
-            let problem = format!(
-                "the certificate {} in {} {lapse}",
-                signer.subject(),
-                file.p12.display()
-            );
+            let problem = format!("{named} {lapse}");
             if !self.allow_expired {
                 return Err(Failure::bad_input(format!(
                     "{problem}\n  renew it in Tizen's Certificate Manager, or pass --allow-expired: \

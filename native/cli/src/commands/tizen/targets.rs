@@ -1,6 +1,6 @@
 //! The devices that a command works on, all at once.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct SdbArgs {
-    /// The sdb program [default: the one on PATH]
+    /// The sdb program [default: the one on PATH, or else the Tizen SDK's]
     #[arg(long, value_name = "FILE")]
     sdb: Option<PathBuf>,
     /// How long sdb or the app may stay silent
@@ -29,6 +29,7 @@ impl SdbArgs {
             Duration::from_secs(self.timeout),
             &interrupt::REQUESTED,
         )
+        .with_notes(|line| output::note(line))
     }
 }
 
@@ -90,7 +91,7 @@ impl ResultArgs {
     }
 }
 
-fn folder_name(serial: &str) -> impl AsRef<Path> {
+pub fn folder_name(serial: &str) -> String {
     serial.trim_start_matches('.').replace(
         |c: char| !c.is_ascii_alphanumeric() && !".-".contains(c),
         "_",

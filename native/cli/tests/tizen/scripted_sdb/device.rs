@@ -10,6 +10,8 @@ use crate::certificates::both_verify;
 use crate::fixtures::{succeed, unzip};
 use crate::installed_app::{self, App, SMALL};
 
+pub const DUID: &str = "KLCDBTGIIE7OU";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Emulator,
@@ -26,6 +28,19 @@ pub struct ScriptedDevice {
     pub version: &'static str,
     /// sdb never returns from a command that holds this word.
     pub hangs_on: Option<&'static str>,
+    /// For each word here, one command that holds it gets an empty answer.
+    pub drops: Vec<&'static str>,
+    /// Whether `sdb connect` reaches it.
+    pub in_range: bool,
+    stalled: bool,
+    pub other_sdb_version: bool,
+    pub duid: &'static str,
+    /// The only folder that takes a push.
+    pub tool_folder: &'static str,
+    /// Changes each launch file on its way.
+    pub garbles: fn(String) -> String,
+    /// Stands for all that the installer prints.
+    pub install_answer: Option<&'static str>,
     /// Stands for the installer's own verdict.
     pub install_failure: Option<(i32, &'static str)>,
     /// Whether sdb can reach a socket that listens on loopback only.
@@ -53,6 +68,14 @@ impl ScriptedDevice {
             state: Some("device"),
             version,
             hangs_on: None,
+            drops: Vec::new(),
+            in_range: true,
+            stalled: false,
+            other_sdb_version: false,
+            duid: DUID,
+            tool_folder: LAUNCH_FOLDER,
+            garbles: |text| text,
+            install_answer: None,
             install_failure: None,
             reaches_loopback: true,
             installed: false,
@@ -78,6 +101,38 @@ impl ScriptedDevice {
         self.tunnels.clear();
     }
 
+    /// sdb goes on listing it, and nothing gets through.
+    pub fn stall(&mut self) {
+        self.stalled = true;
+        self.tunnels.iter().for_each(Tunnel::stall);
+    }
+
+    /// `sdb connect` or `sdb disconnect`.
+    pub(super) fn connection(&mut self, verb: &str) -> String {
+        if verb == "disconnect" {
+            self.stalled = false;
+            self.unplug();
+            String::new()
+        } else if self.state.is_some() {
+            format!("{} is already connected\n", self.serial)
+        } else if self.in_range {
+            self.state = Some("device");
+            format!("connected to {}\n", self.serial)
+        } else {
+            format!(
+                "error: failed to connect to remote target '{}'\n",
+                self.serial
+            )
+        }
+    }
+
+    pub fn times_heard(&self, words: &str) -> usize {
+        self.heard
+            .iter()
+            .filter(|command| command.contains(words))
+            .count()
+    }
+
     pub fn start_app(&mut self) {
         self.app = Some(self.disk.start());
     }
@@ -101,8 +156,14 @@ impl ScriptedDevice {
     /// `None` is a hang.
     pub(super) fn answer(&mut self, command: &[&str]) -> Option<String> {
         self.heard.push(command.join(" "));
-        if self.hangs_on.is_some_and(|word| command.contains(&word)) {
+        // The server on the computer keeps the forwards.
+        let stalled = self.stalled && command[0] != "forward";
+        if stalled || self.hangs_on.is_some_and(|word| command.contains(&word)) {
             return None;
+        }
+        if let Some(place) = self.drops.iter().position(|word| command.contains(word)) {
+            self.drops.remove(place);
+            return Some(String::new());
         }
         let answer = match (self.kind == Kind::Tv, command) {
             (_, ["capability"]) => self.capabilities(),
@@ -118,6 +179,14 @@ impl ScriptedDevice {
                 }
                 Err(_) => "error: cannot bind socket\n".into(),
             },
+            (true, ["shell", "0", "getduid"]) | (false, ["shell", "/opt/etc/duid-gadget", _]) => {
+                format!("{}\n", self.duid)
+            }
+            (false, ["install", _]) | (true, ["shell", "0", "vd_appinstall", ..])
+                if self.install_answer.is_some() =>
+            {
+                self.install_answer?.into()
+            }
             (false, ["install", tpk]) => match self.install(Path::new(tpk)) {
                 Ok(()) => format!(
                     "__return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[end] val[ok]\n"
@@ -165,8 +234,8 @@ impl ScriptedDevice {
             }
         };
         format!(
-            "{particular}\nplatform_version:{}\nsdk_toolpath:{LAUNCH_FOLDER}\n",
-            self.version
+            "{particular}\nplatform_version:{}\nsdk_toolpath:{}\n",
+            self.version, self.tool_folder
         )
     }
 
@@ -174,7 +243,7 @@ impl ScriptedDevice {
         Some(
             self.disk
                 .path("pushed")
-                .join(Path::new(remote).strip_prefix(LAUNCH_FOLDER).ok()?),
+                .join(Path::new(remote).strip_prefix(self.tool_folder).ok()?),
         )
     }
 
@@ -183,7 +252,12 @@ impl ScriptedDevice {
             return "error: You cannot push files to this path.\n0 file(s) pushed. 1 file(s) skipped.\n".into();
         };
         fs::copy(local, &target).unwrap();
-        if let Ok(launch) = serde_json::from_slice::<LaunchFile>(&fs::read(target).unwrap()) {
+        if let Ok(launch) = serde_json::from_slice::<LaunchFile>(&fs::read(&target).unwrap()) {
+            fs::write(
+                &target,
+                (self.garbles)(fs::read_to_string(&target).unwrap()),
+            )
+            .unwrap();
             if launch.listen.ip().is_loopback() && !self.reaches_loopback {
                 self.tunnels.clear();
             }

@@ -10,12 +10,15 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{env, thread};
 
-pub use device::{Kind, ScriptedDevice};
+pub use device::{DUID, Kind, ScriptedDevice};
 
 use crate::fixtures::{desk_with_hollow_app, gctest};
 use crate::support::Sandbox;
 
-const CLIENT_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tizen/scripted_sdb");
+pub const CLIENT_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tizen/scripted_sdb");
+
+const VERSION_NOTICE: &str = "* The version of SDB client (4.2.25) is not same with that of SDB server (4.2.36).\n  \
+    It may cause version compatibility problems.\n  It is recommended to use SDB server with version 4.2.25. *\n";
 
 pub struct ScriptedSdb {
     port: u16,
@@ -44,6 +47,11 @@ impl ScriptedSdb {
         sdb
     }
 
+    pub fn with_one(mut device: ScriptedDevice, script: impl FnOnce(&mut ScriptedDevice)) -> Self {
+        script(&mut device);
+        Self::with([device])
+    }
+
     pub fn device(&self, index: usize) -> MutexGuard<'_, ScriptedDevice> {
         self.devices[index].lock().unwrap()
     }
@@ -66,6 +74,16 @@ fn serve(mut client: TcpStream, devices: &[Mutex<ScriptedDevice>]) {
         .map(|field| String::from_utf8(field.unwrap()).unwrap());
     let count = fields.next().unwrap().parse().unwrap();
     let arguments: Vec<String> = fields.by_ref().take(count).collect();
+    if devices
+        .iter()
+        .any(|device| device.lock().unwrap().other_sdb_version)
+    {
+        client
+            .try_clone()
+            .unwrap()
+            .write_all(VERSION_NOTICE.as_bytes())
+            .unwrap();
+    }
     let mut devices = devices.iter().map(|device| device.lock().unwrap());
     let answer = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["devices"] => Some(format!(
@@ -74,6 +92,9 @@ fn serve(mut client: TcpStream, devices: &[Mutex<ScriptedDevice>]) {
                 .filter_map(|device| device.listing())
                 .collect::<String>()
         )),
+        [verb @ ("connect" | "disconnect"), serial] => devices
+            .find(|device| device.serial == serial)
+            .map(|mut device| device.connection(verb)),
         ["-s", serial, ref command @ ..] => match devices.find(|device| device.is_ready_as(serial))
         {
             Some(mut device) => device.answer(command),
@@ -82,7 +103,8 @@ fn serve(mut client: TcpStream, devices: &[Mutex<ScriptedDevice>]) {
         _ => panic!("sdb was called without a serial: {arguments:?}"),
     };
     match answer {
-        Some(answer) => client.write_all(answer.as_bytes()).unwrap(),
+        // The client may have given up.
+        Some(answer) => drop(client.write_all(answer.as_bytes())),
         // Hangs until the client is killed.
         None => drop(fields.next()),
     }
