@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EventSource, Record};
+use crate::{Condition, EventSource, Record};
 
 const BYTES_TOLERANCE: f64 = 0.005;
 const PAUSE_TOLERANCE: f64 = 0.02;
@@ -111,14 +111,52 @@ impl Record {
             .filter(|gc| gc.source != EventSource::Counters)?;
         let (summed, total) = (gc.pause_total_ns?, self.audit.runtime_pause_total_ns?);
         let slack = SLACK_PER_RUN_NS + gc.pauses()?.len() as u64 * SLACK_PER_PAUSE_NS;
-        Some(AuditCheck {
-            passed: agrees(summed, total, PAUSE_TOLERANCE, slack),
-            text: format!(
-                "pauses sum to {} of the runtime's total",
-                percent(summed, total, 1)?
-            ),
-        })
+        let events = || gc.events.iter().flatten().filter(|each| !each.background);
+        // The runtime's total leaves out the pauses in which DATAS changes the heap count.
+        let resizing = sum(events()
+            .flat_map(|each| each.pauses.iter().skip(1))
+            .map(|pause| pause.duration_ns));
+        // It stops its clock somewhere between a collection's closing report and the restart.
+        let restarting = sum(events()
+            .filter(|each| !each.conditions.contains(&Condition::BeforeBackground))
+            .filter_map(|each| each.restart_ns));
+        let most = summed.saturating_sub(resizing);
+        let comparable = total.clamp(most.saturating_sub(restarting), most);
+        let passed = agrees(comparable, total, PAUSE_TOLERANCE, slack);
+
+        let mut text = format!(
+            "pauses sum to {} of the runtime's total",
+            percent(summed, total, 1)?
+        );
+        if summed > total && !agrees(summed, total, PAUSE_TOLERANCE, slack) {
+            let apart = [
+                (resizing, "changing the heap count"),
+                (most - comparable, "restarting threads"),
+            ];
+            let named: Vec<_> = apart
+                .into_iter()
+                .filter(|&(ns, _)| ns > total / 2000)
+                .filter_map(|(ns, what)| Some(format!("{} spent {what}", percent(ns, total, 1)?)))
+                .collect();
+            if !named.is_empty() {
+                text += &format!(", which leaves out {}", named.join(" and "));
+            }
+        }
+        // The runtime reads its clock before it sends the event that a pause has begun.
+        let gap = comparable.abs_diff(total);
+        let waited = self.disturbance.and_then(|seen| {
+            let by_others = seen.cpu_wait_ns?.min(seen.other_cpu_ns.unwrap_or(u64::MAX));
+            Some(by_others.saturating_add(seen.stolen_ns.unwrap_or(0)))
+        });
+        if !passed && waited >= Some(gap) {
+            text += ", on a busy machine: threads waited for a CPU for longer than the gap, and such a wait can fall between the runtime's clock and its events";
+        }
+        Some(AuditCheck { passed, text })
     }
+}
+
+fn sum(figures: impl Iterator<Item = u64>) -> u64 {
+    figures.fold(0, u64::saturating_add)
 }
 
 fn agrees(figure: u64, truth: u64, tolerance: f64, slack: u64) -> bool {

@@ -1,6 +1,6 @@
 use gctest_record::{EventSource, Heap, Record, Status};
 
-use crate::support::{RUNTIMES, Ran, SDK, Sandbox, build_dotnet, dotnet, library};
+use crate::support::{RUNTIMES, Ran, Sandbox, build_dotnet, dotnet, library};
 use crate::{SMALL, case};
 
 fn run_on(version: &str, options: &str, variables: &[(&str, &str)]) -> Record {
@@ -46,7 +46,7 @@ fn assert_audited(record: &Record, bytes_tolerance: f64) {
     assert!(
         events
             .iter()
-            .all(|event| event.background || event.pauses.len() == 1)
+            .all(|event| event.background || event.pauses.len() == 1 || is_adapting(record))
     );
     assert_eq!(
         gc.pause_total_ns,
@@ -55,6 +55,12 @@ fn assert_audited(record: &Record, bytes_tolerance: f64) {
 
     let excess = audit.allocated_bytes.unwrap() as f64 / audit.planned_bytes.unwrap() as f64 - 1.0;
     assert!(excess.abs() <= bytes_tolerance, "{audit:?}");
+}
+
+/// DATAS may pause again after a collection, to change the heap count.
+fn is_adapting(record: &Record) -> bool {
+    let runtime = record.environment.runtime.as_ref().unwrap();
+    runtime.server_gc && runtime.version.starts_with("10.")
 }
 
 #[test]
@@ -165,6 +171,51 @@ fn without_diagnostics_the_listener_takes_over() {
 }
 
 #[test]
+fn the_listener_s_own_bytes_are_shown_apart_from_the_plan() {
+    for version in ["3.1", "10"] {
+        let options = format!(
+            "{SMALL} --events event_listener --gc gen0size=256KiB --gc gen0maxbudget=256KiB"
+        );
+        let record = run_on(version, &options, &[]);
+        let audit = &record.audit;
+        assert!(
+            audit.listener_bytes > audit.planned_bytes.map(|bytes| bytes / 200),
+            "{audit:?}"
+        );
+        let bytes = record.audit_findings().remove(0);
+        assert!(
+            bytes.passed && bytes.text.contains("the listener"),
+            "{bytes:?}"
+        );
+    }
+}
+
+#[test]
+fn every_server_collection_has_its_budget_and_the_summary_names_datas() {
+    let sandbox = Sandbox::new();
+    let line = format!(
+        "run --threads 2 --iterations 3 --gc server=on --out out --dotnet {}",
+        dotnet("10")
+    );
+    let summary = sandbox.gctest(&line).exits(0).stdout;
+    let record = &sandbox.saved()[0];
+    assert_eq!(
+        summary.contains("DATAS"),
+        record.environment.cpus > 1,
+        "{summary}"
+    );
+    assert_audited(record, 0.005);
+    let blocking = || {
+        record
+            .collections()
+            .unwrap()
+            .iter()
+            .filter(|each| !each.background)
+    };
+    assert!(blocking().count() > 1 && blocking().all(|each| each.gen0_budget_bytes > Some(0)));
+}
+
+#[test]
 fn counters_alone_leave_pauses_absent_with_a_reason() {
     let record = run_on("3.1", &format!("{SMALL} --events counters"), &[]);
     let gc = record.gc.as_ref().unwrap();
@@ -253,7 +304,7 @@ fn the_native_heap_is_labelled_and_has_no_gc_figures() {
 #[test]
 fn the_managed_tests_pass_on_every_runtime() {
     let program = build_dotnet("Mutator.Tests").join("GcTest.Mutator.Tests.dll");
-    for dotnet in [dotnet("3.1"), dotnet("6"), SDK.into()] {
+    for dotnet in RUNTIMES.map(dotnet) {
         let ran = Ran::of(std::process::Command::new(dotnet).args([&program, &library()])).exits(0);
         assert_eq!(ran.stdout.matches("ok ").count(), 5);
     }

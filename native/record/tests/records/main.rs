@@ -1,6 +1,6 @@
 mod frames;
 
-use gctest_record::{LoadError, Record, Status};
+use gctest_record::{Disturbance, LoadError, Pause, Record, Status};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -139,6 +139,7 @@ fn a_run_of_three_short_pauses_may_have_a_late_clock_but_not_a_lost_pause() {
         let gc = record.gc.as_mut().unwrap();
         let events = gc.events.as_mut().unwrap();
         events.truncate(1);
+        events[0].background = true;
         events[0].pauses[0].duration_ns = PAUSE_NS;
         events[0].pauses = vec![events[0].pauses[0]; 3];
         gc.pause_total_ns = Some(3 * PAUSE_NS);
@@ -147,6 +148,41 @@ fn a_run_of_three_short_pauses_may_have_a_late_clock_but_not_a_lost_pause() {
     };
     assert!(passes(3 * PAUSE_NS - 90_000));
     assert!(!passes(4 * PAUSE_NS));
+}
+
+#[test]
+fn the_pause_audit_leaves_out_only_what_the_runtime_does_and_names_a_busy_machine() {
+    const MS: u64 = 1_000_000;
+    let check = |runtime_total_ms: u64, waited_ms: u64| {
+        let mut record = samples().remove(0);
+        let gc = record.gc.as_mut().unwrap();
+        let events = gc.events.as_mut().unwrap();
+        events.truncate(1);
+        // A collection of 100 ms, the last 5 of them after its report, then 10 to change the heap count.
+        events[0].pauses = [100, 10]
+            .map(|ms| Pause {
+                duration_ns: ms * MS,
+                ..Pause::default()
+            })
+            .into();
+        events[0].restart_ns = Some(5 * MS);
+        gc.pause_total_ns = Some(110 * MS);
+        record.audit.runtime_pause_total_ns = Some(runtime_total_ms * MS);
+        record.disturbance = Some(Disturbance {
+            cpu_wait_ns: Some(waited_ms * MS),
+            ..Disturbance::default()
+        });
+        record.audit_findings().remove(2)
+    };
+    assert_eq!(
+        [92, 95, 100, 103, 110].map(|total| check(total, 0).passed),
+        [false, true, true, false, false]
+    );
+    assert_eq!(
+        check(100, 0).text,
+        "pauses sum to 110.0% of the runtime's total, which leaves out 10.0% spent changing the heap count"
+    );
+    assert!(check(103, 3).text.contains("busy machine") && !check(103, 2).text.contains("busy"));
 }
 
 #[test]
