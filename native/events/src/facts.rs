@@ -168,9 +168,12 @@ impl Facts {
     }
 
     /// The types that allocated most: the small ones, then the large.
-    pub(crate) fn allocations(&self) -> Vec<TypeAllocation> {
+    /// The samples can count one free gap many times, so their bytes are scaled down to `most_small_bytes`.
+    pub(crate) fn allocations(&self, most_small_bytes: Option<u64>) -> Vec<TypeAllocation> {
         let top = |large: bool| {
             let (types, total) = &self.allocated[usize::from(large)];
+            let excess = most_small_bytes.filter(|most| !large && most < total);
+            let scale = excess.map_or(1.0, |most| most as f64 / *total as f64);
             let mut types: Vec<_> = types.iter().collect();
             types.sort_by_key(|&(name, &bytes)| (std::cmp::Reverse(bytes), name));
             types
@@ -179,10 +182,27 @@ impl Facts {
                 .map(move |(name, &bytes)| TypeAllocation {
                     name: name.clone(),
                     large,
-                    bytes,
+                    bytes: (bytes as f64 * scale) as u64,
                     percent: (bytes as f64 * 100.0 / (*total).max(1) as f64).round() as u32,
                 })
         };
         top(false).chain(top(true)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_samples_never_exceed_what_the_collections_saw() {
+        let types = || (HashMap::from([("A".into(), 300), ("B".into(), 100)]), 400);
+        let facts = Facts {
+            allocated: [types(), types()],
+            ..Facts::default()
+        };
+        let bytes = |most| Vec::from_iter(facts.allocations(most).iter().map(|each| each.bytes));
+        assert_eq!(bytes(Some(100)), [75, 25, 300, 100]);
+        assert_eq!(bytes(Some(500)), bytes(None));
     }
 }

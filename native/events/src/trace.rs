@@ -105,7 +105,7 @@ impl Trace {
     pub fn has_gc_events(&self) -> bool {
         self.numbers.is_some()
             || self.facts.latency_mode.is_some()
-            || !self.facts.allocations().is_empty()
+            || !self.facts.allocations(None).is_empty()
     }
 
     /// The runtime writes this when tracing stops.
@@ -136,8 +136,8 @@ impl Trace {
             .max(Some(self.end_ns.saturating_sub(self.start_ns)));
         self.describe(record);
         self.audit(record);
+        record.allocations = self.facts.allocations(self.most_small_bytes());
         record.warnings.extend(self.partial);
-        record.allocations = self.facts.allocations();
         if !self.facts.has_private_events
             && self
                 .collections
@@ -202,6 +202,26 @@ impl Trace {
             most_heaps.unwrap_or(0),
             generations,
         );
+    }
+
+    /// What the collections saw allocated, and the two budgets that may lie before and after them.
+    fn most_small_bytes(&self) -> Option<u64> {
+        let blocking = || self.collections.iter().filter(|each| !each.background);
+        let budget =
+            |each: &Collection| Some(each.gen0_budget_bytes?.saturating_mul(each.heaps?.into()));
+        let ends = blocking().filter_map(budget).max()?.saturating_mul(2);
+        let small = |each: &Collection| {
+            Some(
+                each.allocated_bytes?
+                    .saturating_sub(each.large_allocated_bytes?),
+            )
+        };
+        let seen = self
+            .collections
+            .iter()
+            .filter_map(small)
+            .reduce(u64::saturating_add);
+        Some(seen.filter(|_| self.lost_events == 0)?.saturating_add(ends))
     }
 
     /// Whether over a fiftieth of the allocation could be missing from the total.

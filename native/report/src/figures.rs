@@ -195,7 +195,7 @@ pub(crate) fn throughput(record: &Record) -> Option<String> {
     metric::text(record, metric::ALLOCATION_RATE)
 }
 
-/// The metrics that name a line of the summary, as each line's label and text. One that is 0 is left out.
+/// The metrics that name a line of the summary, as each line's label and text. One that is 0 is left out, unless it is a rate.
 pub fn metric_lines(record: &Record) -> Vec<(String, String)> {
     lines_of(|row| (row.value)(record))
 }
@@ -208,7 +208,9 @@ pub(crate) fn lines_of(
         let shown = |line| {
             Some((
                 line,
-                row.unit.format(value(row).filter(|&value| value != 0.0)?),
+                row.unit.format(
+                    value(row).filter(|&value| value != 0.0 || row.unit == Unit::BytesPerSecond)?,
+                ),
             ))
         };
         if let Some((line, value)) = row.summary_line.and_then(shown) {
