@@ -37,6 +37,17 @@ pub struct Change {
     pub launches_to_decide: Option<usize>,
 }
 
+impl Change {
+    /// 1 if its estimate is a rise of more than the margin, -1 if such a fall, else 0.
+    pub fn direction(&self, margin: f64) -> i8 {
+        let (estimate, margin) = match self.difference {
+            Some(difference) => (difference.estimate, difference.margin),
+            None => (self.ratio.unwrap_or(1.0).ln(), margin.ln_1p()),
+        };
+        i8::from(estimate > margin) - i8::from(estimate < -margin)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Difference {

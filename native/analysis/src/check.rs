@@ -12,6 +12,15 @@ pub struct CheckError {
     why: String,
 }
 
+impl Requirement {
+    /// Fails unless every completed launch has the metric.
+    pub fn check_measured(&self, set: &Launches) -> Result<(), CheckError> {
+        let goal = self.to_string();
+        set.why_lacking(&self.metric)
+            .map_or(Ok(()), |why| Err(CheckError { goal, why }))
+    }
+}
+
 /// One goal, on one set of launches.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -81,10 +90,7 @@ impl Checklist {
         let (mut goals, mut warnings) = (Vec::new(), Launches::warnings_of(&sets));
         for set in &sets {
             for requirement in requirements {
-                if let Some(why) = set.why_lacking(&requirement.metric) {
-                    let goal = requirement.to_string();
-                    return Err(CheckError { goal, why });
-                }
+                requirement.check_measured(set)?;
                 let outcome = Outcome::new(requirement, set, by_median);
                 warnings.extend(outcome.as_ref().and_then(|outcome| outcome.doubt(set)));
                 goals.extend(outcome);

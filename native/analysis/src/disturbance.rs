@@ -58,6 +58,11 @@ impl Slowdown {
     }
 }
 
+/// How many times as long a launch took, for the CPU time that it lost to others.
+pub(crate) fn stretch(record: &Record) -> f64 {
+    1.0 + Slowdown::of(record).map_or(0.0, |slowdown| slowdown.lost)
+}
+
 /// A warning, if the machine may have shaped this launch's times.
 pub(crate) fn of_launch(record: &Record) -> Option<String> {
     let slowdown = Slowdown::of(record).filter(Slowdown::is_notable)?;

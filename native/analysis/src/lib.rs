@@ -3,6 +3,7 @@
 //! - [`metric`] reduces a record to numbers; [`Launches`] holds those of one configuration.
 //! - [`Sample`] gives percentiles and medians, [`PausedTime`] the minimum mutator utilisation.
 //! - [`Comparison`], [`Ranking`] and [`HeapStudy`] answer `compare`, `sweep` and `min-heap`.
+//! - [`Checklist`] answers `check`, and [`tuning`] judges the search of `tune`.
 //! - [`explain`] names the causes of one launch's pauses.
 
 pub mod allocation;
@@ -28,6 +29,7 @@ mod overhead;
 mod ranking;
 mod requirement;
 mod sample;
+pub mod tuning;
 pub mod units;
 mod work;
 

@@ -108,6 +108,10 @@ impl Requirement {
         })
     }
 
+    pub fn is_on_size(&self) -> bool {
+        self.unit == Unit::Bytes
+    }
+
     pub fn is_met_by(&self, value: f64) -> bool {
         match self.relation {
             "<" => value < self.limit,

@@ -26,10 +26,12 @@ Examples:
   gctest run -- dotnet app.dll                 your own program
   gctest attach 4242                           a process that is running
   gctest sweep --gc gen0size=4MiB,64MiB        which setting is better?
+  gctest tune --require 'p99<8ms'              which setting meets this goal?
   gctest compare before/ after/                did it get better or worse?
+  gctest check results/ --require 'p99<8ms'    is it good enough?
   gctest device run                            the same run on a Tizen device
 
-Exit status: 0 done; 1 a run failed, or compare found a regression; 2 bad input; 130 interrupted.";
+Exit status: 0 done; 1 a run failed, a regression, or a goal not met; 2 bad input; 130 interrupted.";
 
 /// Measures what the .NET garbage collector costs, on this machine or on a Tizen device.
 #[derive(Parser)]

@@ -178,7 +178,7 @@ impl<'a> Collector<'a> {
         known.then(|| !architecture.contains("64"))
     }
 
-    fn regions(&self) -> Option<bool> {
+    pub(crate) fn regions(&self) -> Option<bool> {
         let library = self.get("GCName").map(Setting::spelt);
         if self.is_32_bit() == Some(true) || library.as_deref() == Some(SEGMENTS_LIBRARY) {
             return Some(false);

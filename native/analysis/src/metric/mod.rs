@@ -144,6 +144,11 @@ pub fn speed<'a>(metrics: impl IntoIterator<Item = &'a Metric>) -> (&'static str
     }
 }
 
+/// Whether it ran for a set time, so that its time measures no work.
+pub fn is_paced(record: &Record) -> bool {
+    record.frames.is_some() || record.app.as_ref().is_some_and(|app| app.timed)
+}
+
 pub fn pause_total_ns(record: &Record) -> Option<u64> {
     record.gc.as_ref()?.pause_total_ns
 }

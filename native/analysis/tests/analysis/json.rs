@@ -85,6 +85,7 @@ fn generated_schemas_are_current() {
     assert_schema::<Comparison>("compare");
     assert_schema::<gctest_analysis::explain::Explanation>("explain");
     assert_schema::<gctest_analysis::Checklist>("check");
+    assert_schema::<gctest_analysis::tuning::Tuning>("tune");
     assert_schema::<Ranking>("sweep");
     assert_schema::<HeapStudy>("min-heap");
 }

@@ -8,6 +8,7 @@ mod explain;
 mod import;
 mod run;
 mod studies;
+mod tune;
 
 use std::sync::LazyLock;
 

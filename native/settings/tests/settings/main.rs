@@ -1,3 +1,4 @@
 mod parsing;
 mod read_back;
+mod search;
 mod start;

@@ -1,4 +1,4 @@
-//! Writing to the folder of a sweep or of min-heap.
+//! Writing to the folder of a study.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

@@ -92,7 +92,7 @@ impl Args {
             probes_folder.display()
         ));
         let started = Instant::now();
-        let reference = rounds::launch_cell(&unlimited, &probes_folder, None, &mut |_| {})?;
+        let reference = rounds::launch_cell(&unlimited, &probes_folder, None, &mut |_| {})?.record;
         if reference.status != Status::Completed {
             return Err(Failure::failed(format!(
                 "the run does not complete even with no limit. {}",
@@ -213,12 +213,12 @@ impl Args {
         };
         while probe.failure.is_none() && probe.completed < self.launches.into() {
             let launch = || rounds::launch_cell(&cell, out, Some(timeout), &mut |_| {});
-            let mut record = launch()?;
+            let mut record = launch()?.record;
             // One slow or failed launch may have another cause, and would lead the search astray.
             if record.status == Status::Cancelled
                 || record.status == Status::Failed && record.app.is_some()
             {
-                record = launch()?;
+                record = launch()?.record;
             }
             probe.failure = why_too_small(&record, limit_bytes)?;
             probe.completed += u32::from(probe.failure.is_none());

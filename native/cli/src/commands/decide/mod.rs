@@ -12,6 +12,7 @@ mod report;
 mod rounds;
 mod study;
 mod sweep;
+mod tune;
 
 use std::fs;
 use std::io::Write;
@@ -25,6 +26,7 @@ pub enum Command {
     Compare(compare::Args),
     Check(check::Args),
     Sweep(sweep::Args),
+    Tune(tune::Args),
     MinHeap(min_heap::Args),
     Report(report::Args),
 }
@@ -36,6 +38,7 @@ impl Command {
             Self::Compare(args) => args.run(),
             Self::Check(args) => args.run(),
             Self::Sweep(args) => args.run(),
+            Self::Tune(args) => args.run(),
             Self::MinHeap(args) => args.run(),
             Self::Report(args) => args.run(),
         }

@@ -15,7 +15,7 @@ Examples:
   gctest report run.json --open                 one launch, in the browser
   gctest report run.json -o run.trace.json      its pauses, for Perfetto
   gctest report before/ after/ -o change.md     a comparison: two sides with the same workload
-  gctest report sweep/ -o sweep.csv             the folder of a sweep or of min-heap";
+  gctest report sweep/ -o sweep.csv             the folder of sweep, tune or min-heap";
 
 /// Write records, a comparison or a sweep as HTML, Markdown, text, CSV or a trace
 #[derive(clap::Args)]

@@ -22,7 +22,7 @@ use crate::output;
 use crate::progress::Progress;
 
 const ORDER_SEED: u64 = 1;
-const INTERRUPTED_FOLDER: &str = "interrupted";
+pub const INTERRUPTED_FOLDER: &str = "interrupted";
 /// For records that were found in the folder of a cell that did not make them.
 const FOREIGN_FOLDER: &str = "foreign";
 const MAX_ATTEMPTS: u32 = 3;
@@ -45,7 +45,7 @@ pub fn launch_cell(
     out: &Path,
     timeout: Option<Duration>,
     progress: &mut dyn FnMut(f64),
-) -> Result<Record, Failure> {
+) -> Result<Launch, Failure> {
     let options = LaunchOptions {
         out,
         timeout,
@@ -67,7 +67,13 @@ pub fn launch_cell(
         })?;
         match why_interrupted(&outcome.record) {
             Some(reason) => set_aside(file, INTERRUPTED_FOLDER, reason)?,
-            None => return Ok(outcome.record),
+            None => {
+                let name = file.display().to_string();
+                return Ok(Launch {
+                    name,
+                    record: outcome.record,
+                });
+            }
         }
     }
     Err(Failure::failed(format!(
@@ -194,7 +200,7 @@ fn count_finished(cell: &Cell, folder: &Path) -> Result<usize, Failure> {
     Ok(finished)
 }
 
-fn set_aside(file: &Path, subfolder: &str, reason: &str) -> Result<(), Failure> {
+pub fn set_aside(file: &Path, subfolder: &str, reason: &str) -> Result<(), Failure> {
     let aside = file.with_file_name(subfolder);
     prepare_folder(&aside)?;
     let moved = aside.join(file.file_name().unwrap_or_default());

@@ -1,4 +1,4 @@
-//! A sweep or a min-heap as it is kept: a plan, and a folder of records for each cell.
+//! A sweep, a tuning or a min-heap as it is kept: a plan, and a folder of records for each cell.
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use gctest_report::full::Report;
 use serde::{Deserialize, Serialize};
 
 use super::records;
+use super::tune::TunePlan;
 use crate::exit::Failure;
 use crate::launch::Configuration;
 
@@ -60,6 +61,7 @@ pub struct Study {
 #[serde(rename_all = "snake_case")]
 pub enum Question {
     Sweep(RankingOptions),
+    Tune(TunePlan),
     /// With the limit of each cell.
     MinHeap {
         search: HeapSearch,
@@ -111,6 +113,7 @@ impl Study {
         self.name_runtimes(&mut sets);
         Ok(match self.question {
             Question::Sweep(options) => Report::Ranking(Ranking::with_options(sets, &options)),
+            Question::Tune(plan) => Report::Tuning(Box::new(plan.conclude(sets)?)),
             Question::MinHeap { search, limits } => Report::HeapStudy(HeapStudy::new(
                 search,
                 limits.into_iter().zip(sets).collect(),

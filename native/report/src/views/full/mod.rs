@@ -8,6 +8,7 @@ mod launches;
 mod paste;
 mod ranking;
 mod report;
+mod tuning;
 
 use gctest_analysis::units;
 use gctest_analysis::{Change, Launches, MAX_LAUNCHES, Verdict, metric};

@@ -1,5 +1,6 @@
-//! The four things that a report can be about.
+//! The things that a report can be about.
 
+use gctest_analysis::tuning::Tuning;
 use gctest_analysis::{Comparison, HeapStudy, Launches, Ranking};
 use serde::Serialize;
 
@@ -13,6 +14,7 @@ pub enum Report {
     Comparison(Box<Comparison>),
     Ranking(Ranking),
     HeapStudy(HeapStudy),
+    Tuning(Box<Tuning>),
 }
 
 impl Report {
@@ -26,6 +28,7 @@ impl Report {
             Self::Comparison(comparison) => super::comparison(comparison),
             Self::Ranking(ranking) => super::ranking::ranking(ranking),
             Self::HeapStudy(study) => super::heap_study::heap_study(study),
+            Self::Tuning(tuning) => super::tuning::tuning(tuning),
         };
         add_context(&mut document, &self.launches());
         document
@@ -37,6 +40,10 @@ impl Report {
             Self::Comparison(comparison) => vec![&comparison.baseline, &comparison.candidate],
             Self::Ranking(ranking) => ranking.cells.iter().map(|cell| &cell.launches).collect(),
             Self::HeapStudy(study) => study.sizes.iter().map(|size| &size.launches).collect(),
+            Self::Tuning(tuning) => match &tuning.confirmation {
+                Some(fresh) => vec![&fresh.defaults, &fresh.candidate],
+                None => tuning.trials.iter().map(|trial| &trial.launches).collect(),
+            },
         }
     }
 }

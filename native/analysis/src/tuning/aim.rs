@@ -1,0 +1,61 @@
+//! What a user wants of the settings.
+
+use crate::{Launches, Outcome, Requirement, metric};
+
+#[derive(Clone, Debug)]
+pub struct Aim {
+    pub goals: Vec<Requirement>,
+    /// The exact name of a cost to bring as low as the goals allow.
+    pub minimize: Option<String>,
+    /// A change smaller than this share is not worth a setting.
+    pub margin: f64,
+}
+
+impl Aim {
+    /// The metrics that it names, each once.
+    pub fn metrics(&self) -> Vec<&str> {
+        let named = self.minimize.iter();
+        let named = named.chain(self.goals.iter().map(|goal| &goal.metric));
+        unique(named.map(String::as_str))
+    }
+
+    /// Those, and the costs that a setting may raise.
+    pub(super) fn metrics_and_costs(&self, defaults: &Launches) -> Vec<&str> {
+        let (speed, _) = metric::speed(&defaults.metrics);
+        let costs = [
+            speed,
+            metric::CPU,
+            metric::PEAK_RSS,
+            metric::PAUSE_TOTAL,
+            metric::PAUSE_MAX,
+        ];
+        let all = unique(self.metrics().into_iter().chain(costs));
+        Vec::from_iter(all.into_iter().filter(|name| is_tunable(name)))
+    }
+
+    /// Each goal that `set` has a value for, and whether it meets them all.
+    pub fn outcomes(&self, set: &Launches, defaults: &Launches) -> (Vec<Outcome>, bool) {
+        let outcome = |goal: &Requirement| {
+            let set = if is_tunable(&goal.metric) {
+                set
+            } else {
+                defaults
+            };
+            // One launch over a memory limit is killed. A time varies with the machine, so its median counts.
+            Outcome::new(goal, set, !goal.is_on_size())
+        };
+        let each: Vec<_> = self.goals.iter().filter_map(outcome).collect();
+        let met = each.iter().filter(|outcome| outcome.met).count() == self.goals.len();
+        (each, met && set.all_completed())
+    }
+}
+
+/// No setting changes what a program allocates, though a larger gen0 hides more of it from the events.
+pub(super) fn is_tunable(name: &str) -> bool {
+    name != metric::ALLOCATED
+}
+
+fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = std::collections::BTreeSet::new();
+    names.filter(|name| seen.insert(*name)).collect()
+}

@@ -1,0 +1,84 @@
+//! The search's choice against the defaults, on launches that had no part in choosing it.
+
+use serde::Serialize;
+
+use super::Aim;
+use crate::change::{self, Change, Pairing};
+use crate::effect::{ALPHA, Effect};
+use crate::{Launches, Outcome};
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Confirmation {
+    pub defaults: Launches,
+    pub candidate: Launches,
+    pub default_goals: Vec<Outcome>,
+    pub candidate_goals: Vec<Outcome>,
+    pub defaults_met: bool,
+    pub candidate_met: bool,
+    pub changes: Vec<Change>,
+    /// The metrics that fell by more than the margin, and more steadily than chance would have them.
+    pub gains: Vec<String>,
+    /// Those that rose likewise.
+    pub prices: Vec<String>,
+}
+
+impl Confirmation {
+    pub fn new(aim: &Aim, defaults: Launches, candidate: Launches) -> Self {
+        let pairing = Pairing::new(&defaults, &candidate, &aim.metrics_and_costs(&defaults));
+        let changes = change::judge(std::slice::from_ref(&pairing), aim.margin).concat();
+        let (mut gains, mut prices) = (Vec::new(), Vec::new());
+        for (change, (a, b)) in changes.iter().zip(&pairing.metrics) {
+            let (list, lower, higher) = match change.direction(aim.margin) {
+                ..0 => (&mut gains, b, a),
+                0 => continue,
+                _ => (&mut prices, a, b),
+            };
+            if Effect::p_of_rise(&lower.sample, &higher.sample) <= ALPHA + f64::EPSILON {
+                list.push(change.name.clone());
+            }
+        }
+        let (default_goals, defaults_met) = aim.outcomes(&defaults, &defaults);
+        let (candidate_goals, candidate_met) = aim.outcomes(&candidate, &defaults);
+        Self {
+            defaults,
+            candidate,
+            default_goals,
+            candidate_goals,
+            defaults_met,
+            candidate_met,
+            changes,
+            gains,
+            prices,
+        }
+    }
+
+    /// Whether the candidate meets the goals, and does something that the defaults do not.
+    pub fn is_worth_shipping(&self, aim: &Aim) -> bool {
+        let gains = aim
+            .minimize
+            .as_ref()
+            .is_some_and(|name| self.gains.contains(name));
+        self.candidate_met && (gains || !self.defaults_met)
+    }
+
+    /// Whether it looks worth shipping, and only noise hides that.
+    pub fn needs_more_launches(&self, aim: &Aim) -> bool {
+        let falls = |change: &Change| {
+            aim.minimize.as_ref() == Some(&change.name) && change.direction(aim.margin) < 0
+        };
+        self.candidate_met && !self.is_worth_shipping(aim) && self.changes.iter().any(falls)
+    }
+
+    /// Whether it misses the goals by less than the defaults do.
+    pub(super) fn is_nearer(&self, margin: f64) -> bool {
+        let distance = |outcomes: &[Outcome]| -> f64 {
+            let missed = outcomes.iter().filter(|outcome| !outcome.met);
+            missed
+                .map(|one| one.requirement.excess(one.median).max(0.0))
+                .sum()
+        };
+        self.candidate.all_completed()
+            && distance(&self.candidate_goals) + margin.ln_1p() < distance(&self.default_goals)
+    }
+}
