@@ -14,6 +14,7 @@ internal sealed class GcTestApp : NUIApplication
     private Renderer? _renderer;
     private Timer? _timer;
     private bool _running;
+    private bool _drawingFrames;
 
     private static void Main(string[] args) => new GcTestApp().Run(args);
 
@@ -36,7 +37,9 @@ internal sealed class GcTestApp : NUIApplication
         _timer.Tick += OnTick;
         window.KeyEvent += OnKey;
         window.TouchEvent += OnTouch;
-        window.WheelEvent += (_, e) => Send(AppEvent.Turn, e.Wheel.Z);
+
+        // On Tizen 6.0 and 6.5 the bezel's Z is 0, and Direction has its step.
+        window.WheelEvent += (_, e) => Send(AppEvent.Turn, e.Wheel.Z != 0 ? e.Wheel.Z : e.Wheel.Direction);
         Refresh();
     }
 
@@ -66,16 +69,21 @@ internal sealed class GcTestApp : NUIApplication
     private bool OnTick(object sender, Timer.TickEventArgs e)
     {
         Send(AppEvent.Tick);
+        uint due = _screens?.Drawn() ?? 0;
+        if (_timer is not null && (due != 0 || _drawingFrames))
+        {
+            // No whole number of milliseconds is a frame, so the timer is set anew for each.
+            _drawingFrames = due != 0;
+            _timer.Interval = _drawingFrames ? due : TickMilliseconds;
+        }
+
         return _running;
     }
 
     private void OnKey(object sender, Window.KeyEventArgs e)
     {
-        if (e.Key.State == Key.StateType.Down)
-        {
-            _screens?.SendKey(e.Key.KeyPressedName);
-            Refresh();
-        }
+        _screens?.SendKey(e.Key.KeyPressedName, e.Key.State == Key.StateType.Down, e.Key.Time);
+        Refresh();
     }
 
     private void OnTouch(object sender, Window.TouchEventArgs e)
@@ -106,10 +114,14 @@ internal sealed class GcTestApp : NUIApplication
         if (_running != (frame.running != 0))
         {
             _running = !_running;
-            KeepDisplayOn(_running);
+            bool obeyed = KeepDisplayOn(_running);
             if (_running)
             {
                 _timer?.Start();
+                if (!obeyed)
+                {
+                    _screens.Send(AppEvent.DisplayRefused, 0, 0);
+                }
             }
         }
 
@@ -119,16 +131,16 @@ internal sealed class GcTestApp : NUIApplication
         }
     }
 
-    /// <summary>If the platform refuses and the display sleeps, the record shows that the app was hidden.</summary>
-    private static void KeepDisplayOn(bool on)
+    private static bool KeepDisplayOn(bool on)
     {
         try
         {
-            Window.Instance.SetScreenOffMode(on ? ScreenOffMode.Never : ScreenOffMode.Timout);
+            return Window.Instance.SetScreenOffMode(on ? ScreenOffMode.Never : ScreenOffMode.Timout);
         }
         catch (Exception error)
         {
             Tizen.Log.Error(StartFailure.LogTag, $"cannot keep the display on: {error.Message}");
+            return false;
         }
     }
 }

@@ -54,9 +54,13 @@ internal sealed class Slot<TView>(TView view)
 
     public void MoveTo(AppItem item)
     {
-        if (Shown?.x != item.x || Shown?.y != item.y)
+        if (Shown?.x != item.x)
         {
             View.PositionX = item.x;
+        }
+
+        if (Shown?.y != item.y)
+        {
             View.PositionY = item.y;
         }
 

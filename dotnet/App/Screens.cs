@@ -28,7 +28,15 @@ internal sealed class Screens : IDisposable
             out _handle));
     }
 
-    public void SendKey(string name) => Library.Check(Native.gctest_app_key(_handle, name));
+    public void SendKey(string name, bool down, uint milliseconds) =>
+        Library.Check(Native.gctest_app_key_event(_handle, name, down ? 1u : 0u, milliseconds));
+
+    /// <summary>Says that a tick's frame is on the views. Gives the milliseconds until the next is due, or 0.</summary>
+    public uint Drawn()
+    {
+        Library.Check(Native.gctest_app_drawn(_handle, out uint milliseconds));
+        return milliseconds;
+    }
 
     public void Send(AppEvent kind, int x, int y) => Library.Check(Native.gctest_app_event(_handle, (uint)kind, x, y));
 

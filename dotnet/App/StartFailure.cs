@@ -1,4 +1,5 @@
 using System;
+using System.Text.RegularExpressions;
 using Tizen.NUI;
 using Tizen.NUI.BaseComponents;
 
@@ -8,23 +9,28 @@ namespace GcTest.App;
 internal static class StartFailure
 {
     public const string LogTag = "TizenGCTest";
+    private const string LaunchFileName = "org.tizen.example.TizenGCTest.rpm";
 
     public static void Show(Window window, Exception error, Action exit)
     {
         // The runtime puts advice on debugging before the loader's own words, and a watch has no room for it.
         string cause = error.Message.Split("environment variable:")[^1].Trim();
-        string message = $"Cannot load the native library. A retail TV needs Tizen 6.0 or later.\n{cause}";
-        Tizen.Log.Error(LogTag, message);
+        string heading = error is DllNotFoundException or BadImageFormatException
+            ? "Cannot load the native library. A retail TV needs Tizen 6.0 or later."
+            : "The app cannot start.";
+        Tizen.Log.Error(LogTag, $"{heading}\n{cause}");
+        StartError.Send(LaunchFileName, $"{heading} {cause}");
         Size2D size = window.Size;
         window.BackgroundColor = new Color(0, 0, 0, 1);
 
         // The middle 70% of each side lies within a round display.
         window.Add(new TextLabel
         {
-            Text = message,
+            // Without the folders of each path, which would fill a watch's screen.
+            Text = $"{heading}\n{Regex.Replace(cause, "/[^:'\\n]*/", "")}",
             TextColor = new Color(1, 1, 1, 1),
             MultiLine = true,
-            PixelSize = size.Height / 28f,
+            PixelSize = Math.Max(size.Height / 28f, 20),
             HorizontalAlignment = HorizontalAlignment.Center,
             VerticalAlignment = VerticalAlignment.Center,
             PositionX = size.Width * 0.15f,

@@ -19,7 +19,7 @@ namespace GcTest.Interop
         }
 
         /// Raised whenever an export is added, so that bindings can refuse an older library.
-        public const uint ABI_VERSION = (uint) 2;
+        public const uint ABI_VERSION = (uint) 3;
 
 
         /// The library's `ABI_VERSION`.
@@ -48,7 +48,8 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_create")]
         public static extern Status gctest_runtime_create(ref RuntimeProbes probes, out ulong runtime);
 
-        /// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`.
+        /// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`. The key
+        /// `assembly` comes last, with the name of the scenarios' assembly, whose compilation is then looked up.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_describe")]
         public static extern Status gctest_runtime_describe(ulong runtime, string key, string value);
 
@@ -76,13 +77,23 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_open")]
         public static extern Status gctest_app_open(ulong runtime, uint width, uint height, string resource_folder, string data_folder, string model, string tizen_version, out ulong app);
 
-        /// Passes on a key that went down, by NUI's name for it. The app ignores keys it has no use for.
+        /// Passes on a whole press of a key, by NUI's name for it. The app ignores keys it has no use for.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_key")]
         public static extern Status gctest_app_key(ulong app, string name);
+
+        /// As `gctest_app_key`, for a key that went down (`down` is 1) or came up (0) at the event's own time.
+        /// From these the app tells a held key from one that is pressed again.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_key_event")]
+        public static extern Status gctest_app_key_event(ulong app, string name, uint down, uint time_ms);
 
         /// `kind` is an `AppEvent`, taken as a number so that an unknown one is an error code.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_event")]
         public static extern Status gctest_app_event(ulong app, uint kind, int x, int y);
+
+        /// Call this when the frame that a tick gave is on the views. `next_tick_ms` gets the time until the
+        /// next tick is due, or 0 if the ordinary pace will do.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_drawn")]
+        public static extern Status gctest_app_drawn(ulong app, out uint next_tick_ms);
 
         /// Describes the screen. It changes only with a key or an event.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_frame")]
@@ -113,6 +124,8 @@ namespace GcTest.Interop
         LowMemory = 4,
         Paused = 5,
         Resumed = 6,
+        /// The window's request to keep the display on was refused.
+        DisplayRefused = 7,
     }
 
     public enum PinKind

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime;
 using GcTest.Interop;
 
 namespace GcTest.Probes;
@@ -21,6 +22,14 @@ internal static class GcProbes
         collect = generation => Callback.Guard((int)generation, static generation => GC.Collect(generation)),
         listen = on => Callback.Guard(on != 0, static on => GcListener.Switch(on)),
     };
+
+    /// <summary>Compacts every heap. From .NET 7, the collector then also decommits all that is free.</summary>
+    public static void GiveBackMemory()
+    {
+        const GCCollectionMode Aggressive = (GCCollectionMode)3;
+        GCSettings.LargeObjectHeapCompactionMode = GCLargeObjectHeapCompactionMode.CompactOnce;
+        GC.Collect(2, Environment.Version.Major >= 7 ? Aggressive : GCCollectionMode.Forced, blocking: true, compacting: true);
+    }
 
     private static CounterReading ReadCounters() => new()
     {

@@ -31,6 +31,9 @@ internal static class RuntimeFacts
                 State(runtime, "gc_configuration." + variable.Key, variable.Value);
             }
         }
+
+        State(runtime, "tiered_compilation", AppContext.GetData("System.Runtime.TieredCompilation") ?? true);
+        State(runtime, "assembly", typeof(RuntimeFacts).Assembly.GetName().Name);
     }
 
     private static void State(ulong runtime, string key, object value)

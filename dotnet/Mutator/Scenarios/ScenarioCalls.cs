@@ -1,5 +1,6 @@
 using System;
 using GcTest.Interop;
+using GcTest.Probes;
 
 namespace GcTest.Scenarios;
 
@@ -11,6 +12,7 @@ internal static class ScenarioCalls
         .. Handles.Calls,
         .. Pinning.Calls,
         .. Safepoint.Calls,
+        ("runtime.give_back_memory", static _ => GcProbes.GiveBackMemory()),
     ];
 
     private static readonly ScenarioCall Dispatch = (number, words, count) =>

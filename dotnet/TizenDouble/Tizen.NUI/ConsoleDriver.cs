@@ -9,12 +9,15 @@ namespace Tizen.NUI;
 
 /// <summary>
 /// Plays the user and the platform, a command for each line of standard input. Each answer ends with
-/// a line that holds a full stop. docs/app.md lists the commands.
+/// a line that holds a full stop. CONTRIBUTING.md lists the commands.
 /// </summary>
 internal sealed class ConsoleDriver
 {
+    private const uint KeyMilliseconds = 50;
+
     private readonly NUIApplication _app;
     private readonly ConcurrentQueue<string> _commands = new();
+    private uint _keyTime;
 
     public ConsoleDriver(NUIApplication app)
     {
@@ -59,11 +62,15 @@ internal sealed class ConsoleDriver
         switch (words[0])
         {
             case "key":
-                window.Raise(new Key(words[1], Key.StateType.Down));
-                window.Raise(new Key(words[1], Key.StateType.Up));
+                for (int repeat = words.Length > 2 ? Number(2) : 1; repeat > 0; repeat--)
+                {
+                    window.Raise(new Key(words[1], Key.StateType.Down, _keyTime += KeyMilliseconds));
+                }
+
+                window.Raise(new Key(words[1], Key.StateType.Up, _keyTime += KeyMilliseconds));
                 break;
             case "bezel":
-                window.Raise(new Wheel(Number(1)));
+                window.Raise(new Wheel(Number(1), words.Length > 2 ? Number(2) : 0));
                 break;
             case "touch":
                 window.Raise(new Touch(PointStateType.Down, Number(1), Number(2)));
@@ -80,6 +87,9 @@ internal sealed class ConsoleDriver
                 break;
             case "tick":
                 Timer.RaiseTick();
+                break;
+            case "stall":
+                Thread.Sleep(Number(1));
                 break;
             case "close":
                 _app.Exit();

@@ -4,7 +4,7 @@ namespace Tizen.NUI;
 // cannot call an inherited member.
 public class Key
 {
-    internal Key(string name, StateType state) => (KeyPressedName, State) = (name, state);
+    internal Key(string name, StateType state, uint time) => (KeyPressedName, State, Time) = (name, state, time);
 
     public enum StateType
     {
@@ -15,11 +15,15 @@ public class Key
     public string KeyPressedName { get; set; }
 
     public StateType State { get; set; }
+
+    public uint Time { get; set; }
 }
 
 public class Wheel
 {
-    internal Wheel(int z) => Z = z;
+    internal Wheel(int z, int direction) => (Z, Direction) = (z, direction);
+
+    public int Direction { get; }
 
     public int Z { get; }
 }

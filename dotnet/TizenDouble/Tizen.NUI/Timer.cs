@@ -12,9 +12,20 @@ public class Timer(uint milliSec) : BaseHandle
     private static readonly Stopwatch SinceTick = new();
     private static Timer? s_running;
 
-    private readonly uint _interval = milliSec;
+    private uint _interval = milliSec;
 
     public event EventHandlerWithReturnType<object, TickEventArgs, bool>? Tick;
+
+    /// <summary>Like the real one, setting it starts the timer anew.</summary>
+    public uint Interval
+    {
+        get => _interval;
+        set
+        {
+            _interval = value;
+            Start();
+        }
+    }
 
     internal static int MillisecondsToNextTick =>
         s_running is null ? Timeout.Infinite : (int)Math.Max(0, s_running._interval - SinceTick.ElapsedMilliseconds);

@@ -31,6 +31,11 @@ public class Window : BaseHandle
 
     public bool SetScreenOffMode(ScreenOffMode screenOffMode)
     {
+        if (Environment.GetEnvironmentVariable("DOUBLE_REFUSES_SCREEN_MODE") is not null)
+        {
+            return false;
+        }
+
         ScreenOffMode = screenOffMode;
         return true;
     }

@@ -10,7 +10,7 @@ use crate::units::bytes;
 
 type Describe = fn(&Record) -> Option<String>;
 
-const CONDITIONS: [(&str, Describe); 7] = [
+const CONDITIONS: [(&str, Describe); 8] = [
     ("runtime", |record| {
         Some(record.environment.runtime.as_ref()?.description.clone())
     }),
@@ -30,13 +30,14 @@ const CONDITIONS: [(&str, Describe); 7] = [
         let known = record.environment.variables.is_some();
         variables(record).or(known.then(|| "none".into()))
     }),
+    ("code", compilation),
     ("GC events", |record| {
         Some(format!("{:?}", record.gc.as_ref()?.source))
     }),
 ];
 
 /// Older records lack these, which is no sign of a difference.
-const NOT_ALWAYS_RECORDED: [&str; 3] = ["memory", "CPU limit", "variables"];
+const NOT_ALWAYS_RECORDED: [&str; 4] = ["memory", "CPU limit", "variables", "code"];
 
 /// A condition in which two sides differ.
 #[derive(Clone, Debug, Serialize)]
@@ -59,6 +60,14 @@ pub fn device(record: &Record) -> Option<String> {
     } = &record.environment;
     let cpus = crate::units::counted(*cpus as usize, "CPU");
     (!model.is_empty()).then(|| format!("{model}, {cpus}, {os} {os_version} {architecture}"))
+}
+
+/// How the workload's code was compiled; `None` if the record does not say.
+pub fn compilation(record: &Record) -> Option<String> {
+    let runtime = record.environment.runtime.as_ref()?;
+    let origin = ["compiled as it ran", "precompiled"][usize::from(runtime.precompiled?)];
+    let tiers = ["no tiering", "tiered"][usize::from(runtime.tiered_compilation?)];
+    Some(format!("{origin}, {tiers}"))
 }
 
 fn cpu_limit(record: &Record) -> Option<String> {
@@ -139,9 +148,17 @@ fn distinct<'a>(
 }
 
 pub(crate) fn contrasts(baseline: &Launches, candidate: &Launches) -> Vec<Contrast> {
+    differences(
+        &Vec::from_iter(baseline.records()),
+        &Vec::from_iter(candidate.records()),
+    )
+}
+
+/// The conditions in which two sets of records differ.
+pub fn differences(baseline: &[&Record], candidate: &[&Record]) -> Vec<Contrast> {
     let contrast = |(what, describe): (&'static str, Describe)| {
         let [baseline, candidate] = [baseline, candidate]
-            .map(|side| distinct(side.records(), (what, describe)).join(" or "));
+            .map(|side| distinct(side.iter().copied(), (what, describe)).join(" or "));
         let known = !baseline.is_empty() && !candidate.is_empty();
         (known && baseline != candidate).then_some(Contrast {
             what,

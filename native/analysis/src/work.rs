@@ -27,12 +27,17 @@ fn request_difference(a: &Workload, b: &Workload) -> Option<String> {
             "managed"
         }
     };
+    let thread = |workload: &Workload| match workload.ui_thread {
+        true => "the UI thread",
+        false => "a plain thread",
+    };
     let option = |name: &String| {
         let value = |workload: &Workload| workload.spell(name).unwrap_or("unset".into());
         unequal(name, value(a), value(b))
     };
     unequal("heap", heap(a), heap(b))
         .or_else(|| unequal("--quick", a.quick, b.quick))
+        .or_else(|| unequal("frames on", thread(a), thread(b)))
         .or_else(|| a.options.keys().chain(b.options.keys()).find_map(option))
         .or_else(|| profile_difference(a.profile.as_ref()?, b.profile.as_ref()?))
 }

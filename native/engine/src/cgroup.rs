@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::process::field;
+
 pub(crate) struct Cgroups {
     /// The text of `/proc/PID/cgroup`.
     memberships: String,
@@ -25,6 +27,23 @@ impl Cgroups {
             word(folder, "memory.max", 0).or_else(|| word(folder, "memory.limit_in_bytes", 0))
         };
         self.folders("memory").iter().filter_map(limit).min()
+    }
+
+    /// The least that is left under any limit. File pages that lie idle count as free.
+    pub fn memory_room_bytes(&self) -> Option<u64> {
+        let room = |folder: &PathBuf| {
+            let either = |new, old| word(folder, new, 0).or_else(|| word(folder, old, 0));
+            let limit = either("memory.max", "memory.limit_in_bytes")?;
+            let used = either("memory.current", "memory.usage_in_bytes")?;
+            let stat = |key| {
+                field(folder.join("memory.stat").to_str()?, key, ' ')?
+                    .parse()
+                    .ok()
+            };
+            let idle = stat("total_inactive_file").or_else(|| stat("inactive_file"));
+            Some(limit.saturating_sub(used.saturating_sub(idle.unwrap_or(0))))
+        };
+        self.folders("memory").iter().filter_map(room).min()
     }
 
     /// In CPUs.
@@ -77,11 +96,12 @@ mod tests {
     use super::*;
 
     /// `mounts` has `@` for the folder that holds `files`.
-    fn limits(
+    fn read<T>(
         memberships: &str,
         mounts: &str,
         files: &[(&str, &str)],
-    ) -> (Option<u64>, Option<f64>) {
+        figure: fn(&Cgroups) -> T,
+    ) -> T {
         let top = tempfile::tempdir().unwrap();
         for (name, text) in files {
             let path = top.path().join(name);
@@ -92,7 +112,33 @@ mod tests {
             memberships: memberships.into(),
             mounts: mounts.replace('@', top.path().to_str().unwrap()),
         };
-        (cgroups.memory_limit_bytes(), cgroups.cpu_limit())
+        figure(&cgroups)
+    }
+
+    fn limits(
+        memberships: &str,
+        mounts: &str,
+        files: &[(&str, &str)],
+    ) -> (Option<u64>, Option<f64>) {
+        read(memberships, mounts, files, |cgroups| {
+            (cgroups.memory_limit_bytes(), cgroups.cpu_limit())
+        })
+    }
+
+    #[test]
+    fn the_room_is_what_the_fullest_group_has_left() {
+        let files = [
+            ("a/memory.max", "1000\n"),
+            ("a/memory.current", "900\n"),
+            ("a/memory.stat", "anon 800\ninactive_file 50\n"),
+            ("a/b/memory.max", "500\n"),
+            ("a/b/memory.current", "100\n"),
+        ];
+        let mounts = "30 25 0:26 / @ rw shared:4 - cgroup2 cgroup2 rw\n";
+        assert_eq!(
+            read("0::/a/b\n", mounts, &files, Cgroups::memory_room_bytes),
+            Some(150)
+        );
     }
 
     #[test]

@@ -56,6 +56,7 @@ impl Request {
                 .transpose()?,
             options,
             quick: choices.quick,
+            ui_thread: false,
         };
         Ok(Self {
             scenario: scenario.name.into(),

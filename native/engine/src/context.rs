@@ -15,12 +15,7 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn option(&self, spec: &OptionSpec) -> u64 {
-        self.request
-            .workload
-            .options
-            .get(spec.name)
-            .copied()
-            .unwrap_or(spec.default)
+        spec.value_in(&self.request.workload)
     }
 
     /// For an option whose words are "all" and then one for each of `items`, the items that it picks.

@@ -7,7 +7,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::phase_start::{FIGURES, Start};
 use crate::recorder::SharedHistory;
-use crate::{Stop, clock, process};
+use crate::{Stop, UiLoop, clock, process};
 
 /// Watches and cancels one run, from any thread.
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub struct Control {
     steps_done: AtomicU64,
     steps: AtomicU64,
     shared: Mutex<Shared>,
+    ui_loop: UiLoop,
 }
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ pub(crate) struct Shared {
     pub latest_sample: Option<HeapSample>,
     pub history: Option<SharedHistory>,
     pub system_events: Vec<SystemEvent>,
+    warnings: Vec<String>,
     resumed_at_ns: Option<u64>,
 }
 
@@ -49,6 +51,19 @@ impl Control {
         let mut shared = self.shared();
         let at_ns = shared.elapsed_ns();
         shared.system_events.push(SystemEvent { kind, at_ns });
+    }
+
+    /// Puts a sentence among the record's warnings, once.
+    pub fn warn(&self, text: &str) {
+        let warnings = &mut self.shared().warnings;
+        if !warnings.iter().any(|given| given == text) {
+            warnings.push(text.into());
+        }
+    }
+
+    /// What the UI thread draws frames through, if the work has `ui_thread`.
+    pub fn ui_loop(&self) -> &UiLoop {
+        &self.ui_loop
     }
 
     pub(crate) fn note_resumed_from_stop(&self) {
@@ -84,6 +99,7 @@ impl Control {
     pub(crate) fn add_progress_to(&self, record: &mut Record) {
         record.progress_percent = Some((self.progress() * 100.0) as u32);
         record.resumed_from_stop_at_ns = self.shared().resumed_at_ns;
+        record.warnings.extend(self.shared().warnings.clone());
         record.system_events = self.shared().system_events.clone();
         record
             .warnings
@@ -119,6 +135,9 @@ fn warning(event: &SystemEvent) -> Option<String> {
         SystemEventKind::LowMemory => {
             Some(format!("The system reported low memory at {seconds:.1} s."))
         }
+        SystemEventKind::Paused if event.at_ns == 0 => Some(
+            "The app was not visible when the run began, so the run's times are not valid.".into(),
+        ),
         SystemEventKind::Paused => Some(format!(
             "The app was hidden at {seconds:.1} s, so the run's times are not valid."
         )),

@@ -2,6 +2,7 @@
 //!
 //! - A [`Request`] names a [`Scenario`] and its work; [`run`] runs it.
 //! - [`Runtime`] is the managed side, and [`Mutator`] what one worker allocates through.
+//! - [`Fitted`] is a request as the app makes it, sized to the device's free memory.
 //! - [`Control`] lets another thread watch, cancel and checkpoint the run.
 
 mod batch;
@@ -9,11 +10,14 @@ mod calls;
 mod cgroup;
 mod choices;
 pub mod clock;
+mod compilation;
 mod context;
 mod control;
 mod disturbance;
 mod environment;
 mod execute;
+mod fit;
+mod memory;
 mod mutator;
 mod native_heap;
 mod option;
@@ -31,16 +35,20 @@ mod stop_watcher;
 pub use batch::Batch;
 pub use calls::Calls;
 pub use choices::Choices;
+pub use compilation::describe_compilation;
 pub use control::Control;
 pub use disturbance::DisturbanceMeter;
 pub use environment::{cpu_count, describe_environment, describe_process, memory_bytes};
 #[allow(deprecated)]
 pub use execute::{execute, run};
+pub use fit::Fitted;
 pub use gctest_events::{EventKind, GcEvent};
+pub use memory::{free_memory_bytes, give_back_memory};
 pub use mutator::{Mutator, Tally, TreeHeap};
 pub use option::OptionSpec;
 pub use request::{Request, RequestError};
 pub use runtime::{Counters, Runtime};
 pub use scenario::Scenario;
+pub use scenarios::frames::ui_loop::{FrameMarker, UiLoop};
 pub use stop::Stop;
 pub use stop_watcher::watch_for_stops;

@@ -1,5 +1,7 @@
 use std::ops::RangeInclusive;
 
+use gctest_record::Workload;
+
 /// One option of a scenario, `--NAME VALUE` on the command line. Its value is a whole number.
 #[derive(Debug)]
 pub struct OptionSpec {
@@ -52,6 +54,10 @@ impl OptionSpec {
             multiple_of,
             ..self
         }
+    }
+
+    pub(crate) fn value_in(&self, work: &Workload) -> u64 {
+        work.options.get(self.name).copied().unwrap_or(self.default)
     }
 
     pub fn parse(&self, typed: &str) -> Result<u64, String> {

@@ -29,6 +29,10 @@ impl Phase<'_> {
         clock::now_ns() - self.start_ns
     }
 
+    pub(crate) fn start_ns(&self) -> u64 {
+        self.start_ns
+    }
+
     /// The heap now. Checkpoints carry the latest sample.
     pub(crate) fn sample_heap(&self) -> Result<HeapSample, Stop> {
         let sample = HeapSample {
@@ -76,6 +80,7 @@ impl<'a> Context<'a> {
         let listener_before = listener_bytes(&watch);
         let counters_before = self.runtime.map(Runtime::counters).transpose()?;
         let start = Start {
+            resident_bytes: process::resident_bytes(),
             at_ns: clock::now_ns(),
             cpu_ns: clock::process_cpu_ns(),
             peak,

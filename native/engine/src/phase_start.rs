@@ -13,6 +13,7 @@ pub(crate) const FIGURES: [&str; 5] = ["wall_ns", "cpu_ns", "peak_rss_bytes", "g
 pub(crate) struct Start {
     pub at_ns: u64,
     pub cpu_ns: u64,
+    pub resident_bytes: Option<u64>,
     pub peak: PeakMemory,
 }
 
@@ -24,6 +25,7 @@ impl Start {
         for path in ["wall_ns", "cpu_ns", "peak_rss_bytes"] {
             record.unavailable.remove(path);
         }
+        record.start_rss_bytes = self.resident_bytes;
         match self.peak.read() {
             Ok(peak) => record.peak_rss_bytes = Some(peak),
             Err(reason) => record.mark_unavailable("peak_rss_bytes", reason),

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use crate::context::Context;
+use crate::fit::Fit;
 use crate::{OptionSpec, Stop};
 
 #[derive(Debug)]
@@ -14,6 +15,7 @@ pub struct Scenario {
     /// Refuses options that are each in range but do not fit together, and removes any that
     /// the others leave unused.
     pub(crate) check: fn(&mut BTreeMap<String, u64>) -> Result<(), String>,
+    pub(crate) fit: Fit,
     pub(crate) run: fn(&mut Context) -> Result<(), Stop>,
 }
 

@@ -13,7 +13,7 @@ extern "C" {
 
 
 /// Raised whenever an export is added, so that bindings can refuse an older library.
-static const uint32_t GCTEST_ABI_VERSION = 2;
+static const uint32_t GCTEST_ABI_VERSION = 3;
 
 /// What `gctest_app_event` passes on.
 typedef enum gctest_appevent
@@ -26,6 +26,8 @@ typedef enum gctest_appevent
     GCTEST_APPEVENT_LOWMEMORY = 4,
     GCTEST_APPEVENT_PAUSED = 5,
     GCTEST_APPEVENT_RESUMED = 6,
+    /// The window's request to keep the display on was refused.
+    GCTEST_APPEVENT_DISPLAYREFUSED = 7,
     } gctest_appevent;
 
 typedef enum gctest_pinkind
@@ -287,7 +289,8 @@ gctest_status gctest_runtime_add_call(uint64_t runtime, const char* name, gctest
 /// Makes the handle through which runs reach this process's .NET runtime.
 gctest_status gctest_runtime_create(const gctest_runtimeprobes* probes, uint64_t* runtime);
 
-/// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`.
+/// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`. The key
+/// `assembly` comes last, with the name of the scenarios' assembly, whose compilation is then looked up.
 gctest_status gctest_runtime_describe(uint64_t runtime, const char* key, const char* value);
 
 /// Passes on an event that the `EventListener` saw, with its leading integer fields.
@@ -308,11 +311,19 @@ gctest_status gctest_host_serve(uint64_t runtime);
 /// Starts the app on a window of this size. `model` and `tizen_version` are empty if unknown.
 gctest_status gctest_app_open(uint64_t runtime, uint32_t width, uint32_t height, const char* resource_folder, const char* data_folder, const char* model, const char* tizen_version, uint64_t* app);
 
-/// Passes on a key that went down, by NUI's name for it. The app ignores keys it has no use for.
+/// Passes on a whole press of a key, by NUI's name for it. The app ignores keys it has no use for.
 gctest_status gctest_app_key(uint64_t app, const char* name);
+
+/// As `gctest_app_key`, for a key that went down (`down` is 1) or came up (0) at the event's own time.
+/// From these the app tells a held key from one that is pressed again.
+gctest_status gctest_app_key_event(uint64_t app, const char* name, uint32_t down, uint32_t time_ms);
 
 /// `kind` is an `AppEvent`, taken as a number so that an unknown one is an error code.
 gctest_status gctest_app_event(uint64_t app, uint32_t kind, int32_t x, int32_t y);
+
+/// Call this when the frame that a tick gave is on the views. `next_tick_ms` gets the time until the
+/// next tick is due, or 0 if the ordinary pace will do.
+gctest_status gctest_app_drawn(uint64_t app, uint32_t* next_tick_ms);
 
 /// Describes the screen. It changes only with a key or an event.
 gctest_status gctest_app_frame(uint64_t app, gctest_appframe* frame);

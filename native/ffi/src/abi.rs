@@ -25,7 +25,7 @@ pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
 
 /// Raised whenever an export is added, so that bindings can refuse an older library.
 #[ffi_constant]
-pub const ABI_VERSION: u32 = 2;
+pub const ABI_VERSION: u32 = 3;
 
 /// The result of every export and callback.
 #[ffi_type]

@@ -53,6 +53,10 @@ pub struct RuntimeInfo {
     pub high_memory_load_bytes: Option<u64>,
     /// `GC.GetConfigurationVariables`, from .NET 7: decimal numbers, `true`, `false` or text.
     pub gc_configuration: Option<BTreeMap<String, String>>,
+    /// Whether the scenarios' assembly had native code, as Tizen's installer may give it.
+    pub precompiled: Option<bool>,
+    /// Whether hot methods are compiled again, by the process's variables and configuration.
+    pub tiered_compilation: Option<bool>,
 }
 
 /// One GC setting, read back from the runtime.

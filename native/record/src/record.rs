@@ -42,6 +42,9 @@ pub struct Record {
     /// User and system time of all the process's threads.
     pub cpu_ns: Option<u64>,
     pub peak_rss_bytes: Option<u64>,
+    /// The resident size when the measured phase began. In the app it includes the toolkit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_rss_bytes: Option<u64>,
     /// Null on the native heap, and when the measured phase was never reached.
     pub gc: Option<Gc>,
     /// In a checkpoint, which has no `gc`: the latest collections, to tell why memory ran out.
@@ -165,6 +168,8 @@ pub struct Workload {
     /// For each option that is typed as a word, the word that its value stands for.
     pub option_words: BTreeMap<String, String>,
     pub quick: bool,
+    /// For `frames`: true if the app's UI thread drew them, and false if a plain thread stood in for it.
+    pub ui_thread: bool,
 }
 
 impl Workload {

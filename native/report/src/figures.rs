@@ -35,6 +35,7 @@ pub(crate) fn workload(record: &Record) -> String {
         parts.extend(value.map(|value| format!("{name} {value}")));
     }
     parts.extend(record.workload.quick.then(|| "quick".into()));
+    parts.extend(record.workload.ui_thread.then(|| "on the UI thread".into()));
     parts.extend(is_native(record).then(|| "native heap (reference)".into()));
     if parts.is_empty() {
         record.scenario.clone()

@@ -25,4 +25,5 @@ pub use text::printable;
 pub use views::explain;
 #[cfg(feature = "files")]
 pub use views::full;
+pub use views::{Answer, Grade, Grid, tables};
 pub use views::{conclusions, launches_summary, summary};

@@ -3,7 +3,19 @@
 /// An event from the toolkit. Positions are pixels from the top left.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Input {
+    /// A whole press.
     Key(Key),
+    /// Comes again and again while the key is held. `time_ms` is the event's own time.
+    KeyDown {
+        key: Key,
+        time_ms: u32,
+    },
+    KeyUp {
+        key: Key,
+        time_ms: u32,
+    },
+    /// The window's request to keep the display on was refused.
+    DisplayRefused,
     /// The bezel or a wheel; clockwise is positive.
     Turn(i32),
     Press {
@@ -43,6 +55,38 @@ impl Key {
             "XF86Exit" => Self::Exit,
             _ => return None,
         })
+    }
+}
+
+/// Tells a new press of OK or Back from the repeats of a held one.
+#[derive(Default)]
+pub(crate) struct Repeats {
+    /// The key that last went down, and when.
+    down: Option<(Key, u32)>,
+    up_at_ms: Option<u32>,
+}
+
+impl Repeats {
+    /// Longer than any wait for a first repeat. After it, the key's release is taken as lost.
+    const LOST_MS: u32 = 1500;
+
+    /// Arrows repeat, so that holding one scrolls.
+    pub fn counts(&mut self, key: Key, time_ms: u32) -> bool {
+        let repeats = match (self.down.replace((key, time_ms)), self.up_at_ms.take()) {
+            (Some((held, at_ms)), None) => {
+                held == key && time_ms.wrapping_sub(at_ms) < Self::LOST_MS
+            }
+            // X11 repeats a key by lifting it and pressing it in the same instant.
+            (Some((held, at_ms)), Some(up_ms)) => held == key && up_ms == time_ms && up_ms != at_ms,
+            (None, _) => false,
+        };
+        !(repeats && matches!(key, Key::Ok | Key::Back))
+    }
+
+    pub fn lift(&mut self, key: Key, time_ms: u32) {
+        if self.down.is_some_and(|(held, _)| held == key) {
+            self.up_at_ms = Some(time_ms);
+        }
     }
 }
 

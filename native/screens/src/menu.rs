@@ -3,24 +3,31 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gctest_engine::scenarios::{self, Scenario};
+use gctest_engine::Scenario;
 use gctest_workload::{Profile, ProfileFile};
 
 use crate::Color;
 use crate::draw::color;
 use crate::draw::list::{Row, Status};
+use crate::draw::pages::Pages;
 use crate::input::{Action, Key};
+use crate::run_menu::ScenarioOption;
 use crate::settings::Settings;
 use crate::settings::field::Field;
 use crate::settings::menu::{Group, memory_line};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub enum Kind {
     Main,
     Scenarios,
+    /// The scenarios, to choose whose options to set.
+    OptionOwners,
+    Options(&'static Scenario),
     Profiles,
     Settings(Group),
     History,
+    Record(PathBuf),
+    Deletion(PathBuf),
 }
 
 #[derive(Debug, Clone)]
@@ -28,13 +35,21 @@ pub enum Command {
     Open(Kind),
     Run(&'static [Scenario]),
     ToggleQuick,
+    ToggleRepeat,
+    /// With the value that the editor starts from.
+    EditOption(ScenarioOption, u64),
+    SetOption(ScenarioOption, u64),
+    ResetOptions(&'static Scenario),
     ChooseProfile(String),
     Edit(Field, Arc<Profile>),
     Replace(Box<Profile>),
     Reset,
     /// The whole of the settings' status, which a watch shows only in brief.
     Explain(String),
+    Show(Pages),
     ShowRecord(PathBuf),
+    ToggleBaseline(PathBuf),
+    Delete(PathBuf),
     Close,
 }
 
@@ -55,7 +70,7 @@ impl Item {
             name: name.into(),
             value,
             value_color: color::QUIET,
-            detail: String::new(),
+            ..Row::default()
         };
         Self { row, command }
     }
@@ -73,6 +88,16 @@ impl Item {
         }
     }
 
+    pub fn mark(mut self, color: Color) -> Self {
+        self.row.mark = Some(color);
+        self
+    }
+
+    pub fn brief(mut self, brief: impl Into<String>) -> Self {
+        self.row.brief = Some(brief.into());
+        self
+    }
+
     pub fn detail(mut self, detail: impl Into<String>) -> Self {
         self.row.detail = detail.into();
         self
@@ -84,6 +109,8 @@ pub struct Menu {
     pub title: String,
     pub items: Vec<Item>,
     pub status: Option<Status>,
+    /// Whether a watch shows six rows at once.
+    pub dense: bool,
 }
 
 impl Menu {
@@ -92,6 +119,7 @@ impl Menu {
             title: title.into(),
             items,
             status: None,
+            dense: false,
         }
     }
 
@@ -110,52 +138,48 @@ impl Menu {
 
     /// `profiles` is `None` when the profile file was refused.
     pub fn main(settings: &Settings, profiles: Option<&ProfileFile>) -> Self {
-        let profile = profiles.map_or("unreadable", |file| &settings.chosen(file).name);
+        let (profile, tone) =
+            match profiles.map(|file| (settings.chosen(file), settings.current(file))) {
+                None => ("unreadable".into(), color::BAD),
+                Some((packed, now)) if settings.plan(now).is_err() => {
+                    (format!("{} (invalid)", packed.name), color::BAD)
+                }
+                Some((_, now)) => (now.name.clone(), color::QUIET),
+            };
         let items = vec![
             Item::new("Run", Command::Open(Kind::Scenarios))
                 .detail("Run one scenario, or all of them."),
             Item::new("Profile", Command::Open(Kind::Profiles))
-                .value(profile, color::QUIET)
+                .value(profile, tone)
                 .detail("Choose what trees and frames allocate."),
             Item::new("Settings", Command::Open(Kind::Settings(Group::Main)))
                 .detail("Edit the chosen profile."),
             Item::new("History", Command::Open(Kind::History))
-                .detail("Earlier runs, and how each differed from the last."),
+                .detail("Earlier runs, and whether anything changed."),
             Item::new("Exit", Command::Close).detail("Close the app."),
         ];
         Self::new("GC test", items)
     }
 
-    pub fn scenarios(settings: &Settings) -> Self {
-        let one = |scenario: &'static Scenario| {
-            Item::new(scenario.name, Command::Run(std::slice::from_ref(scenario)))
-                .detail(scenario.summary)
-        };
-        let mut items: Vec<_> = scenarios::ALL.iter().map(one).collect();
-        items
-            .push(Item::new("All", Command::Run(scenarios::ALL)).detail("Every scenario in turn."));
-        items.push(
-            Item::new("Quick runs", Command::ToggleQuick)
-                .switch(settings.quick())
-                .detail("Scales every scenario down to a few seconds, as suits a watch."),
-        );
-        Self::new("Run", items)
-    }
-
     pub fn profiles(settings: &Settings, file: &ProfileFile) -> Self {
         let items = file.profiles().iter().map(|packed| {
-            let profile = settings.edited(packed);
+            let is_chosen = packed == settings.chosen(file);
+            let profile = if is_chosen {
+                settings.current(file)
+            } else {
+                settings.edited(packed)
+            };
             let memory = settings
                 .plan(profile)
                 .map_or_else(|error| error.to_string(), |plan| memory_line(&plan));
             let purpose = file.purpose(&packed.name).unwrap_or_default();
-            let mark = if packed == settings.chosen(file) {
-                "chosen"
-            } else {
-                ""
+            let (mark, tone) = match (is_chosen, settings.plan(profile)) {
+                (_, Err(_)) => ("invalid", color::BAD),
+                (true, _) => ("chosen", color::GOOD),
+                (false, _) => ("", color::GOOD),
             };
             Item::new(&profile.name, Command::ChooseProfile(packed.name.clone()))
-                .value(mark, color::GOOD)
+                .value(mark, tone)
                 .detail(format!("{purpose}\n{memory}").trim())
         });
         Self::new("Profile", items.collect())

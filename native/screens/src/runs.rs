@@ -1,15 +1,20 @@
-//! One or more runs, in turn. The UI thread only polls them.
+//! One or more runs, in turn. The UI thread polls them, and draws the frames of `frames`.
 
 use std::time::{Duration, Instant};
 
-use gctest_engine::{Choices, Request, Scenario};
+use gctest_engine::{Choices, Fitted, Scenario, free_memory_bytes};
 use gctest_record::SystemEventKind;
 use gctest_session::{Launch, Outcome};
 use gctest_workload::Profile;
 
 use crate::Setup;
+use crate::awake::Awake;
 use crate::draw::progress::Progress;
+use crate::result::series::Ended;
 use crate::result::workload_name;
+
+/// How long a run waits for the app to come into view, before it goes ahead as one that is not valid.
+const SIGHT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Who asked for the runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,100 +24,175 @@ pub enum Origin {
     Menu,
 }
 
+/// One run to make.
+#[derive(Clone)]
+pub struct Work {
+    scenario: &'static Scenario,
+    choices: Choices,
+    pub fitted: Fitted,
+}
+
+impl Work {
+    /// Checks the work. A scenario that uses no profile runs even if `profile` is an error.
+    pub fn new(
+        scenario: &'static Scenario,
+        profile: Result<&Profile, &str>,
+        mut choices: Choices,
+        free_bytes: Option<u64>,
+    ) -> Result<Self, String> {
+        if scenario.uses_profile {
+            choices.profile = profile?.clone();
+        }
+        let fitted =
+            Fitted::new(scenario, &choices, free_bytes).map_err(|error| error.to_string())?;
+        Ok(Self {
+            scenario,
+            choices,
+            fitted,
+        })
+    }
+}
+
 pub struct Runs {
     pub origin: Origin,
-    requests: Vec<Request>,
-    outcomes: Vec<Outcome>,
+    works: Vec<Work>,
+    pub ended: Vec<Ended>,
     /// Empty until the first tick, so that the screen's views exist before anything is measured.
-    current: Option<(Launch, Instant)>,
+    current: Option<Launch>,
+    /// When the current run began, or the wait for the next.
+    since: Instant,
     stopping: bool,
 }
 
-/// Checks the work. A scenario that uses no profile runs even if `profile` is an error.
-pub fn request(
-    scenario: &Scenario,
-    profile: Result<&Profile, &str>,
-    mut choices: Choices,
-) -> Result<Request, String> {
-    if scenario.uses_profile {
-        choices.profile = profile?.clone();
-    }
-    Request::new(scenario, &choices).map_err(|error| error.to_string())
-}
-
 impl Runs {
-    pub fn new(requests: Vec<Request>, origin: Origin) -> Self {
+    pub fn new(works: Vec<Work>, origin: Origin) -> Self {
         Self {
             origin,
-            requests,
-            outcomes: Vec::new(),
+            works,
+            ended: Vec::new(),
             current: None,
+            since: Instant::now(),
             stopping: false,
         }
     }
 
-    /// Gives the outcomes once all the runs have ended, or been stopped.
-    pub fn tick(&mut self, setup: &Setup, hidden: bool) -> Result<Option<Vec<Outcome>>, String> {
-        if let Some((ended, _)) = self
+    /// Gives the last outcome once all the runs have ended, or been stopped.
+    pub fn tick(
+        &mut self,
+        setup: &Setup,
+        awake: &mut Awake,
+        hidden: bool,
+    ) -> Result<Option<Outcome>, String> {
+        if let Some(launch) = self
             .current
-            .take_if(|(launch, _)| launch.ends_within(Duration::ZERO))
+            .take_if(|launch| launch.ends_within(Duration::ZERO))
         {
-            self.outcomes
-                .push(ended.wait().map_err(|stop| stop.to_string())?);
-            if self.stopping || self.outcomes.len() == self.requests.len() {
-                return Ok(Some(std::mem::take(&mut self.outcomes)));
+            let outcome = launch.wait().map_err(|stop| stop.to_string())?;
+            setup.prune_results();
+            self.ended
+                .push(Ended::new(&outcome, setup.display.is_round()));
+            self.since = Instant::now();
+            return Ok((self.stopping || self.ended.len() == self.works.len()).then_some(outcome));
+        }
+        if self.current.is_none() {
+            let hidden = !awake.wake() || hidden;
+            if hidden && !self.stopping && self.since.elapsed() < SIGHT_PATIENCE {
+                return Ok(None);
             }
-        } else if self.current.is_none() {
-            let launch = setup
-                .launch(self.request())
-                .map_err(|error| format!("cannot start the run: {error}"))?;
-            if hidden {
-                launch.note(SystemEventKind::Paused);
-            }
-            // A run that is stopped before it begins still leaves a record that says so.
-            if self.stopping {
-                launch.cancel();
-            }
-            self.current = Some((launch, Instant::now()));
+            self.begin(setup, hidden)?;
+        }
+        if let Some(launch) = &self.current {
+            awake
+                .hold(Instant::now())
+                .for_each(|warning| launch.warn(warning));
+        }
+        if let Some((launch, runtime)) = self.drawing().zip(setup.runtime.as_deref()) {
+            launch.ui_loop().begin_frame(runtime);
         }
         Ok(None)
     }
 
-    pub fn stop(&mut self) {
-        self.stopping = true;
-        if let Some((launch, _)) = &self.current {
+    fn begin(&mut self, setup: &Setup, hidden: bool) -> Result<(), String> {
+        // The other runs are the first in their process.
+        if self.origin == Origin::Menu {
+            setup.give_back_memory();
+        }
+        let (at, free_bytes) = (self.ended.len(), free_memory_bytes());
+        let Work {
+            scenario,
+            choices,
+            fitted,
+        } = &self.works[at];
+        let earlier = self.works[..at]
+            .last()
+            .filter(|earlier| earlier.scenario.name == scenario.name);
+        self.works[at].fitted = match (self.origin, earlier) {
+            // It is the same run on every device.
+            (Origin::AppGrid, _) => Fitted {
+                free_bytes,
+                ..fitted.clone()
+            },
+            (_, Some(repeated)) => repeated.fitted.clone(),
+            _ => Fitted::new(scenario, choices, free_bytes).map_err(|error| error.to_string())?,
+        };
+        let launch = setup
+            .launch(self.fitted())
+            .map_err(|error| format!("cannot start the run: {error}"))?;
+        if hidden {
+            launch.note(SystemEventKind::Paused);
+        }
+        // A run that is stopped before it begins still leaves a record that says so.
+        if self.stopping {
             launch.cancel();
         }
+        (self.current, self.since) = (Some(launch), Instant::now());
+        Ok(())
+    }
+
+    /// The run under way, if the UI thread draws its frames.
+    fn drawing(&self) -> Option<&Launch> {
+        self.current
+            .as_ref()
+            .filter(|_| self.fitted().request.workload.ui_thread)
+    }
+
+    pub fn end_frame(&self) -> Option<Duration> {
+        self.drawing()?.ui_loop().end_frame()
+    }
+
+    pub fn stop(&mut self) {
+        self.stopping = true;
+        self.current.iter().for_each(Launch::cancel);
     }
 
     pub fn note(&self, event: SystemEventKind) {
-        if let Some((launch, _)) = &self.current {
+        if let Some(launch) = &self.current {
             launch.note(event);
         }
     }
 
     pub fn progress(&self) -> Progress {
-        let request = self.request();
-        let (fraction, elapsed) = self
-            .current
-            .as_ref()
-            .map(|(launch, began)| (launch.progress(), began.elapsed()))
-            .unwrap_or_default();
-        let title = match self.requests.len() {
+        let request = &self.fitted().request;
+        let title = match self.works.len() {
             1 => "Running".into(),
-            count => format!("Running {} of {count}", self.outcomes.len() + 1),
+            count => format!("Running {} of {count}", self.ended.len() + 1),
         };
-        let subtitle = workload_name(&request.scenario, &request.workload);
+        let marker = || {
+            self.drawing()
+                .map(|launch| launch.ui_loop().marker())
+                .unwrap_or_default()
+        };
         Progress {
             title,
-            subtitle,
-            fraction,
-            elapsed,
+            subtitle: workload_name(&request.scenario, &request.workload),
+            fraction: self.current.as_ref().map_or(0.0, Launch::progress),
+            elapsed: self.since.elapsed(),
             stopping: self.stopping,
+            marker: request.workload.ui_thread.then(marker),
         }
     }
 
-    fn request(&self) -> &Request {
-        &self.requests[self.outcomes.len()]
+    fn fitted(&self) -> &Fitted {
+        &self.works[self.ended.len()].fitted
     }
 }

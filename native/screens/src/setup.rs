@@ -1,14 +1,17 @@
 //! What the platform gives the app.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
-use gctest_engine::{Request, Runtime};
+use gctest_engine::{Fitted, Runtime};
 use gctest_session::{Launch, Task};
 use gctest_workload::{ProfileFile, limits};
 
 use crate::Display;
+
+/// A device's `/tmp` is memory. This many records are enough for "All" and the run before it.
+const RESULTS_KEPT: usize = 8;
 
 pub struct Setup {
     pub display: Display,
@@ -38,13 +41,45 @@ impl Setup {
         ProfileFile::parse(&bytes).map_err(|error| format!("{name}: {error}"))
     }
 
-    pub(crate) fn launch(&self, request: &Request) -> std::io::Result<Launch> {
+    pub(crate) fn give_back_memory(&self) {
+        if let Some(Err(stop)) = self.runtime.as_deref().map(gctest_engine::give_back_memory) {
+            tracing::error!("cannot give memory back: {stop}");
+        }
+    }
+
+    /// Removes the older records from the result folder, but only those that History has too.
+    pub(crate) fn prune_results(&self) {
+        let copy = |path: PathBuf| {
+            let kept = self.records_folder().join(path.file_name()?);
+            let saved_at = kept.metadata().and_then(|file| file.modified()).ok()?;
+            (kept.canonicalize().ok()? != path.canonicalize().ok()?).then_some((saved_at, path))
+        };
+        let paths = gctest_files::json_files(&self.result_folder).unwrap_or_default();
+        let mut copies: Vec<_> = paths.into_iter().filter_map(copy).collect();
+        copies.sort();
+        for (_, path) in copies.iter().rev().skip(RESULTS_KEPT) {
+            let _ = fs::remove_file(path);
+        }
+    }
+
+    /// With its copy in the result folder, which would otherwise stay for good.
+    pub(crate) fn delete_record(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)?;
+        let _ = fs::remove_file(
+            self.result_folder
+                .join(path.file_name().unwrap_or_default()),
+        );
+        Ok(())
+    }
+
+    pub(crate) fn launch(&self, fitted: &Fitted) -> io::Result<Launch> {
         let folders = vec![self.result_folder.clone(), self.records_folder()];
         for folder in &folders {
             // The result is still shown if a folder takes no file, along with that problem.
             let _ = fs::create_dir_all(folder);
         }
-        let mut task = Task::new(request, folders);
+        let mut task = Task::new(&fitted.request, folders);
+        task.record.warnings.extend(fitted.warnings());
         if let Some((model, version)) = self.device.clone() {
             let environment = &mut task.record.environment;
             (environment.model, environment.os, environment.os_version) =

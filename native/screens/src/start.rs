@@ -1,11 +1,11 @@
 //! What the app does first: the default profile, or what a computer's launch file asks for.
 
-use gctest_engine::{Choices, Request, scenarios};
+use gctest_engine::{Choices, scenarios};
 use gctest_remote::{LaunchFile, RunOrder, Server};
 use gctest_workload::ProfileFile;
 
 use crate::Setup;
-use crate::runs::{self, Origin, Runs};
+use crate::runs::{Origin, Runs, Work};
 
 /// Opens the socket if a launch file asks for it. No runs means that the computer only fetches.
 pub fn first_runs(
@@ -33,12 +33,12 @@ pub fn first_runs(
         }
     };
     order
-        .map(|order| Ok(Runs::new(vec![request(order, packed)?], origin)))
+        .map(|order| Ok(Runs::new(vec![work(order, packed)?], origin)))
         .transpose()
 }
 
 /// Settings made on the device never apply, so that every such run is the same on every device.
-fn request(order: RunOrder, packed: Result<&ProfileFile, &str>) -> Result<Request, String> {
+fn work(order: RunOrder, packed: Result<&ProfileFile, &str>) -> Result<Work, String> {
     let scenario = scenarios::find(&order.scenario).map_err(|error| error.to_string())?;
     let pushed = order
         .profile_text
@@ -59,5 +59,5 @@ fn request(order: RunOrder, packed: Result<&ProfileFile, &str>) -> Result<Reques
         options: order.options,
         ..Choices::default()
     };
-    runs::request(scenario, profile, choices)
+    Work::new(scenario, profile, choices, None)
 }

@@ -4,7 +4,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
-use gctest_engine::{Control, Runtime, Stop};
+use gctest_engine::{Control, Runtime, Stop, UiLoop};
 use gctest_record::{Record, Status, SystemEventKind};
 
 use crate::{Outcome, Task, log, save};
@@ -49,6 +49,14 @@ impl Launch {
 
     pub fn note(&self, event: SystemEventKind) {
         self.control.note(event);
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.control.warn(text);
+    }
+
+    pub fn ui_loop(&self) -> &UiLoop {
+        self.control.ui_loop()
     }
 
     /// Whether the run has ended and is saved, after waiting up to `patience` for that.

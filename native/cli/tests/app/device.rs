@@ -10,10 +10,12 @@ use std::sync::LazyLock;
 use gctest_record::Record;
 use tempfile::TempDir;
 
-use crate::support::{build_dotnet, dotnet, eventually, files_in, library, records_in};
+use crate::support::{Ran, build_dotnet, dotnet, eventually, files_in, library, records_in};
 
 pub const SMALL: &str = r#"<profile name="default"><item name="total_size">8</item>
     <item name="thread-num">2</item><item name="iteration-times">12</item></profile>"#;
+pub const TINY: &str = r#"<profile name="default"><item name="total_size">4</item>
+    <item name="thread-num">2</item><item name="iteration-times">1</item></profile>"#;
 /// Runs until it is stopped, and shows progress within a second or so.
 pub const ENDLESS: &str = r#"<profile name="default"><item name="total_size">8</item>
     <item name="thread-num">1</item><item name="iteration-times">4000</item></profile>"#;
@@ -58,6 +60,14 @@ impl Device {
             "x64"
         };
         self.path("lib").join(cpu).join("libgctest.so")
+    }
+
+    /// Builds one of the platform's C libraries from `source`. Gives the variable with which the app finds it.
+    pub fn stand_in(&self, name: &str, source: &str) -> (&'static str, &str) {
+        fs::write(self.path("stand-in.c"), source).unwrap();
+        let options = ["-shared", "-fPIC", "stand-in.c", "-o", name];
+        Ran::of(Command::new("cc").args(options).current_dir(self.path(""))).exits(0);
+        ("LD_LIBRARY_PATH", self.0.path().to_str().unwrap())
     }
 
     pub fn start(&self) -> App {
@@ -149,6 +159,17 @@ impl App {
         labels
             .map(|line| line.rsplit('\t').next().unwrap().into())
             .collect()
+    }
+
+    /// Turns the pages until one says `words`.
+    #[track_caller]
+    pub fn finds(&mut self, words: &str) -> &mut Self {
+        for _ in 0..40 {
+            if !self.text().contains(words) {
+                self.press("Down");
+            }
+        }
+        self.sees(words)
     }
 
     pub fn text(&mut self) -> String {

@@ -2,11 +2,8 @@ use std::fs;
 
 use gctest_record::Status;
 
-use crate::device::{App, Device};
-use crate::support::eventually;
-
-const TINY: &str = r#"<profile name="default"><item name="total_size">4</item>
-    <item name="thread-num">2</item><item name="iteration-times">1</item></profile>"#;
+use crate::device::{App, Device, TINY};
+use crate::support::{eventually, records_in};
 
 #[derive(Debug)]
 struct Holdings {
@@ -74,6 +71,10 @@ fn two_hundred_runs_leak_nothing() {
             .count(),
         200
     );
+    // A device's /tmp is memory, so it has the newest records only, and every run's text.
+    assert_eq!(records_in(&device.path("tmp")), records[192..]);
+    let text = fs::read_to_string(device.path("tmp").join(gctest_session::RESULT_FILE)).unwrap();
+    assert_eq!(text.matches("TizenGCTest is done by").count(), 200);
     let report = format!("before: {before:?}\nafter: {after:?}");
     println!("{report}");
     // The runtime starts and ends a few threads of its own. A leak would add one for each run.

@@ -2,6 +2,7 @@
 
 mod device;
 mod leaks;
+mod platform;
 mod runs;
 mod starts;
 #[path = "../support/mod.rs"]

@@ -1,9 +1,12 @@
 //! Running, stopping, and what is shown afterwards.
 
+use std::fs;
+
 use gctest_engine::scenarios;
 use gctest_record::{Record, Status, SystemEventKind};
+use gctest_report::Answer;
 
-use crate::device::{App, Device, ENDLESS, SMALL};
+use crate::device::{App, Device, ENDLESS, SMALL, TINY};
 use crate::support::eventually;
 
 const WATCH: [(&str, &str); 2] = [("DALI_WINDOW_WIDTH", "360"), ("DALI_WINDOW_HEIGHT", "360")];
@@ -118,26 +121,28 @@ fn a_run_that_was_killed_shows_as_such_at_the_next_start() {
 fn a_watch_pages_through_each_chart_by_bezel_and_touch() {
     let device = Device::with_profiles(SMALL);
     let mut app = device.start_with("3.1", &WATCH);
-    app.finish().sees("Peak memory");
+    app.finish().sees("longest pause");
     let collections = device.records()[0].collections().unwrap().len();
     assert!(collections > 10);
     for (title, axes, least_marks) in [
-        ("Thread times", ["thread", "time ("], 2),
-        ("Heap", ["iteration", "size (MiB)"], 2 * 12),
-        ("Pauses", ["collection", "time ("], collections.min(30)),
+        ("Pauses", ["gen0", "to suspend"], collections.min(30)),
+        ("Heap", ["in use", "MiB"], 2 * 12),
+        ("Thread times", ["completion time", "s"], 1),
     ] {
         eventually(title, || {
-            app.tell("bezel 1");
+            // The bezel as Tizen 6.0 and 6.5 give it.
+            app.tell("bezel 0 1");
             app.labels().contains(&title.into()).then_some(())
         });
         app.sees(axes[0]).sees(axes[1]);
         assert!(
-            boxes(&mut app) > least_marks + 8,
+            boxes(&mut app) > least_marks + 6,
             "{title} has too few marks"
         );
     }
-    app.tell("touch 60 180 300 180");
-    app.sees("iteration").tell("touch 180 325 180 325");
+    app.tell("bezel -1 1");
+    app.sees("in use").tell("touch 60 180 300 180");
+    app.sees("to suspend").tell("touch 180 325 180 325");
     app.sees("GC test");
     assert_eq!(
         app.facts("state")["views"],
@@ -194,8 +199,10 @@ fn all_runs_every_scenario_and_each_has_a_result_page() {
                 .map(drop)
         });
     }
-    app.finish().sees("History");
-    for (scenario, record) in scenarios::ALL.iter().zip(&device.records()[1..]).rev() {
+    let summary = app.finish().text();
+    for (scenario, record) in scenarios::ALL.iter().zip(&device.records()[1..]) {
+        let line = format!("{} {}", scenario.name, Answer::of(record).figure);
+        assert!(summary.contains(&line), "{line} is not in {summary}");
         assert_eq!(
             (&*record.scenario, record.status),
             (scenario.name, Status::Completed),
@@ -208,4 +215,43 @@ fn all_runs_every_scenario_and_each_has_a_result_page() {
             .press("XF86Back Down");
     }
     assert_eq!(device.records().len(), 1 + scenarios::ALL.len());
+}
+
+#[test]
+fn holding_ok_starts_one_run_and_a_repeat_ends_on_a_line_for_each() {
+    let device = Device::with_profiles(TINY);
+    let mut app = device.start();
+    app.finish()
+        .press("Return Return Down Down Down Down Down Down Down Down Return");
+    app.press("Up Up Up Up Up Up Up Up").tell("key Return 200");
+    app.finish().sees("Run 5").sees("Median");
+    let statuses: Vec<_> = device
+        .records()
+        .iter()
+        .map(|record| record.status)
+        .collect();
+    assert_eq!(statuses, [Status::Completed; 6]);
+}
+
+#[test]
+fn a_run_is_not_charged_with_the_memory_of_the_one_before() {
+    let device = Device::with_profiles(SMALL);
+    fs::create_dir(device.path("data")).unwrap();
+    let options =
+        r#"{"options": {"handles": {"part": "stress", "handles": "200000", "loops": "1"}}}"#;
+    fs::write(device.path("data/settings.json"), options).unwrap();
+    let mut app = device.start();
+    app.finish().press("Return Return Down Return").finish();
+    app.press("Return Up Return").finish();
+    let [fresh, handles, after] = &device.records()[..] else {
+        panic!()
+    };
+    let [fresh_peak, handles_peak, after_peak] =
+        [fresh, handles, after].map(|record| record.peak_rss_bytes.unwrap());
+    assert!(handles_peak > fresh_peak + (64 << 20), "{handles_peak}");
+    assert!(
+        after_peak < fresh_peak + (24 << 20),
+        "{after_peak} after {fresh_peak}"
+    );
+    assert!(after.start_rss_bytes.unwrap() < after_peak);
 }

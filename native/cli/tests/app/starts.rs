@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::process::Command;
 use std::time::Duration;
 
 use gctest_record::{Record, Status};
@@ -11,7 +10,7 @@ use gctest_session::RESULT_FILE;
 use gctest_workload::BUILT_IN_PROFILES;
 
 use crate::device::{Device, SMALL};
-use crate::support::{Ran, eventually, records_in};
+use crate::support::{eventually, records_in};
 
 #[test]
 fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() {
@@ -35,14 +34,18 @@ fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() 
         record.audit.allocated_bytes.unwrap(),
     );
     assert!(
-        allocated.abs_diff(planned) < planned / 1000,
+        allocated.abs_diff(planned) < planned / 10_000,
         "{allocated} bytes for {planned} planned"
     );
 
     app.finish()
-        .sees("Completed in")
-        .sees("Longest pause")
-        .sees("Audit");
+        .sees("longest pause")
+        .sees("at the start")
+        .finds("compiled as it ran, tiered")
+        .sees("Tizen 0.0")
+        .sees("EventPipe")
+        .sees("COMPlus_GCgen0size")
+        .finds("Audit passed");
     assert_eq!(records_in(&device.path("tmp")), [record]);
     assert!(
         fs::read_to_string(device.path("tmp").join(RESULT_FILE))
@@ -72,12 +75,7 @@ int dlog_print(int priority, const char *tag, const char *format, ...) {
 #[test]
 fn the_log_goes_to_dlog_where_there_is_one_and_a_profile_is_no_format() {
     let device = Device::with_profiles(&SMALL.replace(">8<", ">8%d<"));
-    let folder = device.path("");
-    fs::write(folder.join("dlog.c"), DLOG_STAND_IN).unwrap();
-    let options = ["-shared", "-fPIC", "dlog.c", "-o", "libdlog.so.0"];
-    Ran::of(Command::new("cc").args(options).current_dir(&folder)).exits(0);
-
-    let mut app = device.start_with("8", &[("LD_LIBRARY_PATH", folder.to_str().unwrap())]);
+    let mut app = device.start_with("8", &[device.stand_in("libdlog.so.0", DLOG_STAND_IN)]);
     let log = app.sees("Cannot run").log();
     assert!(
         log.lines().all(|line| line.starts_with("4/TizenGCTest: ")),
@@ -119,6 +117,17 @@ fn a_library_that_cannot_be_loaded_is_explained_on_screen() {
 }
 
 #[test]
+fn another_fault_at_the_start_does_not_blame_the_library() {
+    let device = Device::with_profiles(SMALL);
+    let mut app = device.start_with("8", &[("DALI_WINDOW_WIDTH", "0")]);
+    let text = app
+        .sees("The app cannot start")
+        .sees("a window cannot be 0 by")
+        .text();
+    assert!(!text.contains("library"));
+}
+
+#[test]
 fn a_result_that_cannot_go_to_tmp_is_shown_and_kept() {
     let device = Device::with_profiles(SMALL);
     fs::remove_dir(device.path("tmp")).unwrap();
@@ -126,7 +135,7 @@ fn a_result_that_cannot_go_to_tmp_is_shown_and_kept() {
     device
         .start()
         .finish()
-        .sees("Completed in")
+        .sees("on the next page")
         .press("Right")
         .sees(RESULT_FILE);
     assert_eq!(device.records()[0].status, Status::Completed);
@@ -201,4 +210,57 @@ fn an_order_that_cannot_be_met_is_refused_to_the_computer_and_on_screen() {
     assert!(
         matches!(client.state().unwrap(), State::Refused { message } if message.contains("defualt"))
     );
+}
+
+#[test]
+fn the_computer_is_told_of_a_library_that_cannot_be_loaded() {
+    let device = Device::with_profiles(SMALL);
+    fs::remove_file(device.library()).unwrap();
+    let client = push(&device, RunOrder::default());
+    let _app = device.start();
+    let told =
+        || Some(client.state().err()?.to_string()).filter(|text| text.contains("Cannot load"));
+    assert!(eventually("the error", told).contains("é "));
+}
+
+#[test]
+fn frames_are_drawn_on_the_ui_thread_and_miss_when_it_stalls() {
+    let device = Device::with_profiles(SMALL);
+    let options = [("seconds".into(), "4".into())].into();
+    push(
+        &device,
+        RunOrder {
+            scenario: "frames".into(),
+            options,
+            ..RunOrder::default()
+        },
+    );
+    let mut app = device.start();
+    device.wait_for_record(|record| record.progress_percent > Some(0));
+    app.tell("stall 300");
+    let record = device.wait_for_record(|record| record.status != Status::Running);
+    assert_eq!(
+        (record.status, record.workload.ui_thread),
+        (Status::Completed, true)
+    );
+    let frames = record.frames.unwrap();
+    assert!(
+        frames.count == 240 && frames.missed.len() >= 16,
+        "{frames:?}"
+    );
+    assert!(
+        frames
+            .missed
+            .iter()
+            .any(|miss| miss.latency_ns > 280_000_000)
+    );
+    let (planned, allocated) = (
+        record.audit.planned_bytes.unwrap(),
+        record.audit.allocated_bytes.unwrap(),
+    );
+    assert!(
+        allocated - planned < planned / 1000,
+        "{allocated} bytes for {planned} planned"
+    );
+    app.finish().sees("of 240").finds("Drawn by the UI thread");
 }

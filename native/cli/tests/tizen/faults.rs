@@ -259,7 +259,6 @@ fn not_installed() {
 }
 
 #[test]
-#[ignore = "the app does not send this error yet"]
 fn library_cannot_be_loaded() {
     let sdb = ScriptedSdb::with([ScriptedDevice::with_app(Tv)]);
     let library = sdb.device(0).disk.library();

@@ -2,7 +2,7 @@
 
 #[cfg(test)]
 mod fake_runtime;
-mod frames;
+pub(crate) mod frames;
 pub(crate) mod handles;
 mod measure;
 mod native_memory;

@@ -22,7 +22,9 @@ pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
         .register(extra_type!(AppEvent))
         .register(function!(gctest_app_open))
         .register(function!(gctest_app_key))
+        .register(function!(gctest_app_key_event))
         .register(function!(gctest_app_event))
+        .register(function!(gctest_app_drawn))
         .register(function!(gctest_app_frame))
         .register(function!(gctest_app_box))
         .register(function!(gctest_app_label))
@@ -42,6 +44,8 @@ pub enum AppEvent {
     LowMemory = 4,
     Paused = 5,
     Resumed = 6,
+    /// The window's request to keep the display on was refused.
+    DisplayRefused = 7,
 }
 
 /// The screen as a whole. A flag is 0 or 1.
@@ -147,7 +151,7 @@ pub extern "C" fn gctest_app_open(
     })
 }
 
-/// Passes on a key that went down, by NUI's name for it. The app ignores keys it has no use for.
+/// Passes on a whole press of a key, by NUI's name for it. The app ignores keys it has no use for.
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn gctest_app_key(app: u64, name: AsciiPointer) -> Status {
@@ -155,6 +159,40 @@ pub extern "C" fn gctest_app_key(app: u64, name: AsciiPointer) -> Status {
         if let Some(key) = Key::named(text(&name, "name")?) {
             app.handle(Input::Key(key));
         }
+        Ok(())
+    })
+}
+
+/// As `gctest_app_key`, for a key that went down (`down` is 1) or came up (0) at the event's own time.
+/// From these the app tells a held key from one that is pressed again.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn gctest_app_key_event(
+    app: u64,
+    name: AsciiPointer,
+    down: u32,
+    time_ms: u32,
+) -> Status {
+    with_app(app, |app| {
+        if let Some(key) = Key::named(text(&name, "name")?) {
+            app.handle(match down {
+                0 => Input::KeyUp { key, time_ms },
+                _ => Input::KeyDown { key, time_ms },
+            });
+        }
+        Ok(())
+    })
+}
+
+/// Call this when the frame that a tick gave is on the views. `next_tick_ms` gets the time until the
+/// next tick is due, or 0 if the ordinary pace will do.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn gctest_app_drawn(app: u64, next_tick_ms: Option<&mut u32>) -> Status {
+    with_app(app, |app| {
+        // Rounded up, since a tick that comes early finds no frame due.
+        *required(next_tick_ms, "next_tick_ms")? =
+            app.drawn().map_or(0, |wait| wait.as_millis() as u32 + 1);
         Ok(())
     })
 }
@@ -172,6 +210,7 @@ pub extern "C" fn gctest_app_event(app: u64, kind: u32, x: i32, y: i32) -> Statu
             AppEvent::LowMemory,
             Input::System(SystemEventKind::LowMemory),
         ),
+        (AppEvent::DisplayRefused, Input::DisplayRefused),
         (AppEvent::Paused, Input::System(SystemEventKind::Paused)),
         (AppEvent::Resumed, Input::System(SystemEventKind::Resumed)),
     ];

@@ -166,7 +166,8 @@ pub extern "C" fn gctest_runtime_create(
     })
 }
 
-/// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`.
+/// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`. The key
+/// `assembly` comes last, with the name of the scenarios' assembly, whose compilation is then looked up.
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn gctest_runtime_describe(
@@ -186,6 +187,10 @@ pub extern "C" fn gctest_runtime_describe(
             ("latency_mode", _) => info.latency_mode = value.into(),
             ("available_memory_bytes", _) => info.available_memory_bytes = positive,
             ("high_memory_load_bytes", _) => info.high_memory_load_bytes = positive,
+            ("tiered_compilation", _) => {
+                info.tiered_compilation = value.to_lowercase().parse().ok()
+            }
+            ("assembly", _) => gctest_engine::describe_compilation(&mut info, value),
             (_, Some(name)) => {
                 _ = info
                     .gc_configuration

@@ -36,7 +36,6 @@ impl Scale {
     }
 
     /// Exactly from `low` to `high`, with round ticks between them.
-    #[cfg(feature = "files")]
     pub fn between(name: &str, unit: Unit, low: f64, high: f64, most_ticks: usize) -> Self {
         let (size, symbol) = unit.scale(high);
         let high = high.max(low + (low.abs() / 1e3).max(1.0));

@@ -3,6 +3,7 @@
 mod axis;
 #[cfg(feature = "files")]
 pub(crate) mod figure;
+mod pauses;
 mod plot;
 mod record;
 #[cfg(feature = "files")]
@@ -10,6 +11,7 @@ pub(crate) mod runs;
 #[cfg(feature = "files")]
 pub(crate) mod timeline;
 
+pub use pauses::{LongPause, PauseChart, pauses_over_time};
 pub use record::{collections, heap_by_iteration, thread_times};
 
 /// How much the screen has room for.

@@ -31,18 +31,28 @@ pub(super) fn plot(
     title: &str,
     x: Scale,
     (y_name, unit): (&str, Unit),
-    mut data: Vec<Data>,
+    data: Vec<Data>,
     limits: Limits,
 ) -> Option<Chart> {
-    data.retain(|series| !series.points.is_empty());
     let largest = data
         .iter()
         .flat_map(|series| &series.points)
         .map(|point| point.1)
         .reduce(f64::max)?;
     let y = Scale::from_zero(y_name, unit, largest, limits.ticks);
+    Some(plot_on(title, x, (y, unit), data, limits))
+}
+
+pub(super) fn plot_on(
+    title: &str,
+    x: Scale,
+    (y, unit): (Scale, Unit),
+    mut data: Vec<Data>,
+    limits: Limits,
+) -> Chart {
+    data.retain(|series| !series.points.is_empty());
     let crowded = data.iter().map(|series| series.points.len()).sum::<usize>() > limits.marks;
-    let columns = (limits.marks / data.len()).max(1);
+    let columns = (limits.marks / data.len().max(1)).max(1);
     let series = data.into_iter().map(
         |Data {
              name,
@@ -67,12 +77,12 @@ pub(super) fn plot(
             }
         },
     );
-    Some(Chart {
+    Chart {
         title: title.into(),
         series: series.collect(),
         x: x.axis,
         y: y.axis,
-    })
+    }
 }
 
 pub(super) fn keep_highest(points: &mut Vec<(f64, f64)>, column: impl Fn(f64) -> usize) {

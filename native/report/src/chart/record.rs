@@ -64,10 +64,11 @@ pub(super) fn heap_lines(record: &Record, x: fn(usize, &HeapSample) -> f64) -> V
 /// A series of pauses for each generation and cause, then every collection's time from start to end.
 pub fn collections(record: &Record, limits: Limits) -> Option<Chart> {
     let collections = record.collections()?;
+    // The runtime's own numbers, which every table has too.
+    let first = collections.first()?.index as usize;
     let numbered = || {
-        collections
-            .iter()
-            .enumerate()
+        (first..)
+            .zip(collections)
             .map(|(number, collection)| (number as f64, collection))
     };
     let mut pauses = BTreeMap::<_, Vec<_>>::new();
@@ -85,7 +86,7 @@ pub fn collections(record: &Record, limits: Limits) -> Option<Chart> {
     let totals =
         numbered().filter_map(|(number, collection)| Some((number, collection.total_ns? as f64)));
     data.push(Data::new("total time", Shape::Points, totals));
-    let x = Scale::numbered("collection", 0, collections.len(), limits.ticks);
+    let x = Scale::numbered("collection", first, collections.len(), limits.ticks);
     plot(
         "Pause of each collection",
         x,

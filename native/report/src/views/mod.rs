@@ -1,5 +1,6 @@
 //! What each report says. A view builds a [`Document`](crate::Document) and renders nothing.
 
+pub(crate) mod answer;
 pub mod explain;
 #[cfg(feature = "files")]
 pub mod full;
@@ -11,9 +12,10 @@ use gctest_analysis::Estimate;
 use gctest_analysis::metric::label as metric_label;
 use gctest_analysis::units::Unit;
 
+pub use answer::{Answer, Grade};
 pub use launches::launches_summary;
 pub use record::summary;
-pub use scenarios::conclusions;
+pub use scenarios::{Grid, conclusions, tables};
 
 /// Stands in a table for a figure that does not exist.
 const NO_VALUE: &str = "-";

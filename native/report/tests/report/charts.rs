@@ -68,3 +68,30 @@ proptest! {
         prop_assert_eq!(&highest.value, &gctest_report::units::nanos(longest));
     }
 }
+
+#[test]
+fn a_collection_has_the_runtimes_number_on_a_chart() {
+    let chart = chart::collections(&record("default"), LIMITS).unwrap();
+    assert!(chart.x.ticks.iter().map(|tick| &tick.label).eq(["2", "3"]));
+}
+
+#[test]
+fn pauses_stand_at_their_times_below_the_line_of_a_frame() {
+    let record = record("default");
+    let found = chart::pauses_over_time(&record, LIMITS, 1).unwrap();
+    let [longest] = &found.longest[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (longest.x, longest.y, longest.collection.index),
+        (0.6, 0.5, 3)
+    );
+    assert!((found.frame_y - 16.667 / 20.0).abs() < 1e-3);
+    let marks: Vec<_> = found
+        .chart
+        .series
+        .iter()
+        .map(|series| (&*series.name, series.marks.len()))
+        .collect();
+    assert_eq!(marks, [("gen0", 1), ("gen2 background", 2)]);
+}

@@ -55,7 +55,10 @@ fn every_view(whole: &Record, damaged: &Record) -> String {
         views.push(String::from_utf8(to_junit(&comparison).unwrap()).unwrap());
         reports.push(Report::Comparison(Box::new(comparison)));
     }
+    let answer = gctest_report::Answer::of(damaged);
     views.extend([
+        answer.figure,
+        answer.sentence,
         String::from_utf8(to_csv(&[&launches(damaged)]).unwrap()).unwrap(),
         result_entry(damaged),
         launches_summary(&[whole.clone(), damaged.clone()]),

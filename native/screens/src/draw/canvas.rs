@@ -6,6 +6,9 @@ use crate::{Align, Block, Color, Frame, Label, Rect};
 
 /// A label shrinks to this share of its size before its text is shortened.
 const SMALLEST_FONT: f32 = 0.7;
+/// No text on a watch is smaller.
+pub const WATCH_FONT: f32 = 20.0;
+pub const WATCH_LINE: f32 = 26.0;
 
 /// The window's size in pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +49,16 @@ impl Area {
 
     pub fn bottom(self) -> f32 {
         self.y + self.height
+    }
+
+    /// The widest strip of a round screen at this height.
+    pub fn chord(y: f32, height: f32) -> Self {
+        let from_middle = f32::max(180.0 - y, y + height - 180.0);
+        let half = (177f32.powi(2) - from_middle.powi(2))
+            .max(0.0)
+            .sqrt()
+            .floor();
+        Self::new(180.0 - half, y, 2.0 * half, height)
     }
 
     /// Narrower by `margin` on each side.
@@ -151,6 +164,16 @@ impl Canvas {
         self.frame.boxes.push(Block { rect, color });
     }
 
+    /// A box whose width in pixels is the same wherever it is, so that moving it sets only its place.
+    pub fn slide(&mut self, area: Area, color: Color) {
+        let width = (area.width * self.scale) as i32;
+        let rect = Rect {
+            width,
+            ..self.pixels(area)
+        };
+        self.frame.boxes.push(Block { rect, color });
+    }
+
     /// One line, made to fit.
     pub fn label(&mut self, area: Area, font: Font, words: &str) {
         if words.is_empty() {
@@ -161,7 +184,12 @@ impl Canvas {
         // Rounding may have taken a pixel from an area that was cut to the text.
         let room = rect.width as f32 + 1.0;
         let wanted = font.size * self.scale;
-        let fitting = (room / text::width(&words)).clamp(wanted * SMALLEST_FONT, wanted);
+        let least = if self.round {
+            WATCH_FONT * self.scale
+        } else {
+            wanted * SMALLEST_FONT
+        };
+        let fitting = (room / text::width(&words)).min(wanted).max(least);
         let size = fitting.floor().max(1.0);
         self.frame.labels.push(Label {
             rect,
@@ -186,6 +214,31 @@ impl Canvas {
         }
         let used = lines.len() as f32 * height;
         Area::new(area.x, area.y + used, area.width, area.height - used)
+    }
+
+    /// Centred text that follows the edge of a round screen, from `top` to `bottom`. What does not fit
+    /// is left off a clause at a time.
+    pub fn round_paragraph(&mut self, (top, bottom): (f32, f32), color: Color, mut words: &str) {
+        let most = ((bottom - top) / WATCH_LINE) as usize;
+        let area =
+            |line: usize| Area::chord(top + line.min(most - 1) as f32 * WATCH_LINE, WATCH_LINE);
+        let wrap = |words| text::wrapped_in(words, |line| area(line).width / WATCH_FONT);
+        while wrap(words).len() > most
+            && let Some(end) = [". ", ", ", "; ", "\n"]
+                .iter()
+                .filter_map(|gap| words.rfind(gap))
+                .max()
+        {
+            words = &words[..end];
+        }
+        let mut lines = wrap(words);
+        if lines.len() > most {
+            let rest = lines.split_off(most - 1).join(" ");
+            lines.push(rest);
+        }
+        for (index, line) in lines.iter().enumerate() {
+            self.label(area(index), Font::centered(WATCH_FONT, color), line);
+        }
     }
 
     /// `name` at the left and `value` at the right of one line.
@@ -213,23 +266,23 @@ impl Canvas {
     pub fn heading(&mut self, title: &str, place: &str) {
         if self.round {
             self.label(
-                Area::new(145.0, 6.0, 70.0, 20.0),
-                Font::centered(14.0, color::QUIET),
+                Area::chord(9.0, 25.0),
+                Font::centered(WATCH_FONT, color::QUIET),
                 place,
             );
             self.label(
-                Area::new(88.0, 27.0, 184.0, 30.0),
-                Font::centered(21.0, color::TEXT),
+                Area::chord(34.0, 28.0),
+                Font::centered(22.0, color::TEXT),
                 title,
             );
         } else {
             self.label(
-                Area::new(64.0, 36.0, 1000.0, 56.0),
+                Area::new(64.0, 36.0, 940.0, 56.0),
                 Font::left(36.0, color::TEXT),
                 title,
             );
             self.label(
-                Area::new(1080.0, 36.0, 136.0, 56.0),
+                Area::new(1016.0, 36.0, 200.0, 56.0),
                 Font::right(24.0, color::QUIET),
                 place,
             );
@@ -250,7 +303,7 @@ impl Canvas {
     /// The screen's one button, which has the focus and answers to OK.
     pub fn button(&mut self, words: &str) {
         let (area, size) = if self.round {
-            (Area::new(125.0, 310.0, 110.0, 36.0), 19.0)
+            (Area::new(125.0, 310.0, 110.0, 36.0), WATCH_FONT)
         } else {
             (Area::new(1036.0, 636.0, 180.0, 48.0), 24.0)
         };

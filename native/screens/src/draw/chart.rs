@@ -1,111 +1,99 @@
 //! Puts a chart's geometry on the canvas, with boxes and labels alone.
 
-use gctest_report::chart::{Chart, Limits, Mark, Shape};
+use gctest_report::chart::{Axis, Chart, Limits, Mark, Shape};
 
-use super::{Area, Canvas, Font, color, text};
+use super::{Area, Canvas, Font, WATCH_FONT, color, text};
 use crate::Color;
 
-/// Told apart with the common kinds of colour blindness too.
-const SERIES_COLORS: [Color; 8] = [
-    0x56b4e9, 0xe69f00, 0x2fd6a3, 0xf0e442, 0xe58fc0, 0xff6e3a, 0xa78bfa, 0xb8c480,
-];
+/// For series that are no generation's. Told apart with the common kinds of colour blindness too.
+const SERIES_COLORS: [Color; 3] = [0xaab4c0, 0x2fbf93, 0xa78bfa];
 
-struct Design {
-    plot: Area,
-    legend: Area,
-    font_size: f32,
-    /// Each mark is a view, which costs the toolkit time and memory.
-    limits: Limits,
+/// A generation has one colour in every chart, which is also the HTML report's.
+pub fn generation_color(name: &str) -> Option<Color> {
+    Some(match name {
+        "gen0" => 0x56b4e9,
+        "gen1" => 0xf0c040,
+        "gen2" => 0xf26b3a,
+        "gen2 background" => 0xd09adc,
+        _ => return None,
+    })
 }
 
-const fn design(round: bool) -> Design {
+#[derive(Clone, Copy)]
+pub struct Design {
+    pub plot: Area,
+    font_size: f32,
+    /// Each mark is a view, which costs the toolkit time and memory.
+    pub limits: Limits,
+    /// Whether there is room to name the axes. If not, their last ticks carry the units.
+    names_axes: bool,
+}
+
+/// A `short` plot leaves room below its legend.
+pub const fn design(round: bool, short: bool) -> Design {
     if round {
         Design {
-            plot: Area::new(74.0, 86.0, 240.0, 128.0),
-            legend: Area::new(56.0, 254.0, 248.0, 56.0),
-            font_size: 13.0,
+            plot: Area::new(108.0, 84.0, 196.0, if short { 84.0 } else { 136.0 }),
+            font_size: WATCH_FONT,
             limits: Limits {
                 marks: 150,
-                ticks: 5,
+                ticks: if short { 3 } else { 4 },
             },
+            names_axes: false,
         }
     } else {
         Design {
-            plot: Area::new(140.0, 142.0, 1056.0, 360.0),
-            legend: Area::new(64.0, 570.0, 1152.0, 58.0),
+            plot: Area::new(140.0, 142.0, 1044.0, if short { 270.0 } else { 380.0 }),
             font_size: 20.0,
             limits: Limits {
                 marks: 480,
                 ticks: 9,
             },
+            names_axes: true,
         }
     }
-}
-
-pub fn limits(round: bool) -> Limits {
-    design(round).limits
 }
 
 /// Each series' name and colour.
-pub fn legend(chart: &Chart) -> impl Iterator<Item = (&str, Color)> {
+fn legend(chart: &Chart) -> impl Iterator<Item = (&str, Color)> {
     let colors = chart.series.iter().zip(SERIES_COLORS.into_iter().cycle());
-    colors.map(|(series, color)| match series.shape {
-        Shape::Points => (&*series.name, color::TEXT),
-        _ => (&*series.name, color),
+    colors.map(|(series, color)| {
+        (
+            &*series.name,
+            generation_color(&series.name).unwrap_or(color),
+        )
     })
 }
 
-/// The legend in rows, or `None` if it does not fit below the chart.
-pub fn legend_rows(chart: &Chart, round: bool) -> Option<Vec<Vec<(&str, Color)>>> {
-    let Design {
-        legend: area,
-        font_size,
-        ..
-    } = design(round);
-    let mut rows: Vec<Vec<_>> = Vec::new();
-    let mut used = f32::INFINITY;
-    for entry in legend(chart) {
-        let width = entry_width(entry.0) * font_size;
-        if used + width > area.width {
-            rows.push(Vec::new());
-            used = 0.0;
-        }
-        used += width;
-        rows.last_mut()?.push(entry);
-    }
-    let line_height = Font::left(font_size, color::TEXT).line_height();
-    (rows.len() as f32 * line_height <= area.height).then_some(rows)
-}
-
-fn entry_width(name: &str) -> f32 {
-    text::width(name) + 1.8
-}
-
-pub fn draw(canvas: &mut Canvas, chart: &Chart) {
-    let design = design(canvas.round);
-    design.draw_axes(canvas, chart);
-    for (index, (series, (_, color))) in chart.series.iter().zip(legend(chart)).enumerate() {
-        // Later lines are thinner, so that lines that coincide all show.
-        let stroke = design.font_size / 20.0 * (chart.series.len() - index).min(3) as f32 * 2.0;
-        match series.shape {
-            Shape::Bars { width } => {
-                let labelled = chart.series.len() == 1;
-                design.draw_bars(canvas, &series.marks, width as f32, color, labelled);
-            }
-            Shape::Line => design.draw_steps(canvas, &series.marks, stroke, color),
-            Shape::Points => {
-                let side = design.font_size / 5.0;
-                for (x, y) in series.marks.iter().map(|mark| design.point(mark.x, mark.y)) {
-                    canvas.fill(Area::new(x - side / 2.0, y - side / 2.0, side, side), color);
-                }
-            }
-        }
-    }
-    design.draw_legend(canvas, chart);
+/// The tick's text, with the unit from an axis's label such as `pause (ms)`.
+fn with_unit(tick: &str, label: &str) -> String {
+    let unit = label
+        .split_once('(')
+        .map_or("", |(_, unit)| unit.trim_end_matches(')'));
+    format!("{tick} {unit}").trim_end().into()
 }
 
 impl Design {
-    fn point(&self, x: f64, y: f64) -> (f32, f32) {
+    pub fn draw(&self, canvas: &mut Canvas, chart: &Chart) {
+        self.draw_axes(canvas, chart);
+        for (index, (series, (_, color))) in chart.series.iter().zip(legend(chart)).enumerate() {
+            match series.shape {
+                Shape::Bars { width } => {
+                    // A single series of wide bars has room for its values.
+                    let labelled = chart.series.len() == 1 && width > 0.0;
+                    self.draw_bars(canvas, &series.marks, width as f32, color, labelled);
+                }
+                // Later lines are thinner, so that lines that coincide all show.
+                _ => {
+                    let stroke = (chart.series.len() - index).min(3) as f32 * 2.0;
+                    self.draw_steps(canvas, &series.marks, stroke, color);
+                }
+            }
+        }
+        self.draw_legend(canvas, chart);
+    }
+
+    pub fn point(&self, x: f64, y: f64) -> (f32, f32) {
         let plot = self.plot;
         (
             plot.x + x as f32 * plot.width,
@@ -115,9 +103,13 @@ impl Design {
 
     fn draw_axes(&self, canvas: &mut Canvas, chart: &Chart) {
         let (plot, size) = (self.plot, self.font_size);
-        let centered = Font::centered(size, color::QUIET);
-        let height = centered.line_height();
-        for tick in &chart.y.ticks {
+        let (centered, height) = (Font::centered(size, color::QUIET), size * 1.25);
+        let text_of =
+            |axis: &Axis, index: usize| match self.names_axes || index + 1 < axis.ticks.len() {
+                true => axis.ticks[index].label.clone(),
+                false => with_unit(&axis.ticks[index].label, &axis.label),
+            };
+        for (index, tick) in chart.y.ticks.iter().enumerate() {
             let (_, y) = self.point(0.0, tick.position);
             canvas.fill(
                 Area {
@@ -127,18 +119,37 @@ impl Design {
                 },
                 color::GRID,
             );
-            let area = Area::new(plot.x - size * 3.0, y - height / 2.0, size * 2.6, height);
-            canvas.label(area, Font::right(size, color::QUIET), &tick.label);
+            let words = text_of(&chart.y, index);
+            let width = text::width(&words) * size + 2.0;
+            let leftmost = if canvas.round {
+                Area::chord(y - height / 2.0, height).x
+            } else {
+                64.0
+            };
+            // A long one runs on into the top of the plot.
+            let x = (plot.x - 6.0 - width).max(leftmost);
+            canvas.label(
+                Area::new(x, y - height / 2.0, width, height),
+                Font::right(size, color::QUIET),
+                &words,
+            );
         }
-        for tick in &chart.x.ticks {
+        // From the right, since the last has the unit.
+        let mut free_until = if canvas.round { 328.0 } else { 1216.0 };
+        for (index, tick) in chart.x.ticks.iter().enumerate().rev() {
             let (x, y) = self.point(tick.position, 0.0);
             canvas.fill(Area::new(x, y, 1.0, size / 4.0), color::QUIET);
-            let width = text::width(&tick.label) * size + 2.0;
-            canvas.label(
-                Area::new(x - width / 2.0, y + size / 4.0, width, height),
-                centered,
-                &tick.label,
-            );
+            let words = text_of(&chart.x, index);
+            let width = text::width(&words) * size + 2.0;
+            let left = (x - width / 2.0).min(free_until - width);
+            if left + width >= x {
+                canvas.label(
+                    Area::new(left, y + height / 2.0 + 1.0, width, height),
+                    centered,
+                    &words,
+                );
+                free_until = left - size / 2.0;
+            }
         }
         canvas.fill(
             Area {
@@ -148,14 +159,21 @@ impl Design {
             },
             color::QUIET,
         );
-        let above = Area::new(plot.x - size, plot.y - height * 1.5, size * 8.0, height);
-        canvas.label(above, Font::left(size, color::QUIET), &chart.y.label);
-        let below = Area {
-            y: plot.bottom() + size / 4.0 + height,
-            height,
-            ..plot
-        };
-        canvas.label(below, centered, &chart.x.label);
+        if self.names_axes {
+            let above = Area::new(64.0, plot.y - height * 1.7, size * 12.0, height);
+            canvas.label(above, Font::left(size, color::QUIET), &chart.y.label);
+            let below = Area::new(
+                plot.right() - size * 8.0,
+                self.legend_y(),
+                size * 8.0,
+                height,
+            );
+            canvas.label(below, Font::right(size, color::QUIET), &chart.x.label);
+        }
+    }
+
+    fn legend_y(&self) -> f32 {
+        self.plot.bottom() + self.font_size * 2.0
     }
 
     fn draw_bars(
@@ -166,7 +184,7 @@ impl Design {
         color: Color,
         labelled: bool,
     ) {
-        let width = (width * self.plot.width).max(self.font_size / 10.0);
+        let width = (width * self.plot.width).max(if canvas.round { 2.0 } else { 3.0 });
         let font = Font::centered(self.font_size, color::BACKGROUND);
         for mark in marks {
             let (x, y) = self.point(mark.x, mark.y);
@@ -227,37 +245,45 @@ impl Design {
         }
     }
 
+    /// One line. On a watch the names themselves are coloured, which saves the room of a sample.
     fn draw_legend(&self, canvas: &mut Canvas, chart: &Chart) {
-        let size = self.font_size;
-        let font = Font::left(size, color::TEXT);
-        let Some(rows) = legend_rows(chart, canvas.round) else {
-            let line = self.legend.line(0, font.line_height());
-            return canvas.label(
-                line,
-                Font::centered(size, color::QUIET),
-                "Key on the next page",
-            );
-        };
-        for (index, row) in rows.iter().enumerate() {
-            let line = self.legend.line(index, font.line_height());
-            let width: f32 = row.iter().map(|(name, _)| entry_width(name) * size).sum();
-            let mut x = line.x + (line.width - width + size * 0.7) / 2.0;
-            for &(name, color) in row {
-                canvas.fill(
-                    Area::new(x, line.y + size * 0.35, size * 0.7, size * 0.7),
-                    color,
-                );
-                canvas.label(
-                    Area {
-                        x: x + size,
-                        width: text::width(name) * size,
-                        ..line
-                    },
-                    font,
-                    name,
-                );
-                x += entry_width(name) * size;
+        let (size, round) = (self.font_size, canvas.round);
+        let brief = |name| {
+            if round && name == "gen2 background" {
+                "backgr."
+            } else {
+                name
             }
+        };
+        let entries: Vec<_> = legend(chart)
+            .map(|(name, color)| (brief(name), color))
+            .collect();
+        let (sample, gap) = if round {
+            (0.0, size / 3.0)
+        } else {
+            (size, size)
+        };
+        let width = |name| sample + text::width(name) * size + gap;
+        let whole = entries.iter().map(|(name, _)| width(name)).sum::<f32>() - gap;
+        let (mut x, y) = (
+            if round {
+                180.0 - whole / 2.0
+            } else {
+                self.plot.x
+            },
+            self.legend_y(),
+        );
+        for (name, color) in entries {
+            if !round {
+                canvas.fill(Area::new(x, y + size * 0.3, size * 0.7, size * 0.7), color);
+            }
+            let area = Area::new(x + sample, y, text::width(name) * size, size * 1.25);
+            canvas.label(
+                area,
+                Font::left(size, if round { color } else { color::TEXT }),
+                name,
+            );
+            x += width(name);
         }
     }
 }

@@ -59,22 +59,15 @@ impl Digits {
                 help,
             );
         }
-        let (middle, cell, note_area, note_size) = if canvas.round {
+        let count = digit_count(self.most);
+        let (middle, cell) = if canvas.round {
             (
                 180.0,
-                Area::new(0.0, 116.0, 39.0, 64.0),
-                Area::new(60.0, 232.0, 240.0, 68.0),
-                16.0,
+                Area::new(0.0, 108.0, f32::min(39.0, 280.0 / count as f32), 60.0),
             )
         } else {
-            (
-                640.0,
-                Area::new(0.0, 250.0, 100.0, 150.0),
-                Area::new(160.0, 510.0, 960.0, 112.0),
-                26.0,
-            )
+            (640.0, Area::new(0.0, 250.0, 100.0, 150.0))
         };
-        let count = digit_count(self.most);
         let point_width = if self.decimals > 0 {
             cell.width * 0.4
         } else {
@@ -103,16 +96,17 @@ impl Digits {
             }
             x += pitch;
         }
-        canvas.paragraph(
-            note_area,
-            Font::centered(note_size, status.color),
-            &status.brief,
-        );
+        if canvas.round {
+            canvas.round_paragraph((204.0, 308.0), status.color, &status.brief);
+        } else {
+            let area = Area::new(160.0, 510.0, 960.0, 112.0);
+            canvas.paragraph(area, Font::centered(26.0, status.color), &status.brief);
+        }
     }
 }
 
 fn draw_steppers(canvas: &mut Canvas, digit: Area) {
-    let height = digit.width * 0.9;
+    let height = f32::max(digit.width * 0.9, 35.0);
     for (y, sign, key) in [
         (digit.y - height, "+", Key::Up),
         (digit.bottom(), "−", Key::Down),

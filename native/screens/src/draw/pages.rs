@@ -1,12 +1,13 @@
 //! Text and charts, broken into pages, so that one step of a bezel or a key reaches everything.
 
+use gctest_report::Grid;
 use gctest_report::chart::Chart;
 
-use super::{Area, Canvas, Font, chart, color, text};
+use super::answer::AnswerPage;
+use super::pauses::PausePage;
+use super::{Area, Canvas, Font, WATCH_FONT, WATCH_LINE, chart, color, table, text};
 use crate::Color;
 use crate::input::{Action, Key};
-
-const TILE_COLUMNS: usize = 4;
 
 /// A sentence, or a figure with its name.
 #[derive(Debug, Clone)]
@@ -31,6 +32,11 @@ impl Entry {
             value: value.into(),
             color,
         }
+    }
+
+    /// An empty line, unless a page ends there.
+    pub fn gap() -> Self {
+        Self::sentence("", color::TEXT)
     }
 
     /// One line if it fits; else the name wraps, and the value joins the last line or follows it.
@@ -64,12 +70,17 @@ impl Entry {
     }
 }
 
-enum Content {
+#[derive(Debug, Clone)]
+pub enum Content {
     Lines(Vec<Entry>),
-    Tiles { answer: Entry, figures: Vec<Entry> },
+    Answer(AnswerPage),
     Chart(Chart),
+    Pauses(PausePage),
+    /// For a wide screen only.
+    Table(Grid),
 }
 
+#[derive(Debug, Clone)]
 pub struct Pages {
     round: bool,
     pages: Vec<(String, Content)>,
@@ -91,49 +102,56 @@ impl Pages {
         pages
     }
 
-    /// As many pages as it takes; an entry is split only if it is longer than a page.
+    pub fn add(&mut self, title: &str, content: Content) {
+        self.pages.push((title.into(), content));
+    }
+
+    /// As many pages as it takes. An entry is split only if it is longer than a page.
     pub fn add_text(&mut self, title: &str, entries: &[Entry]) {
-        let (area, font) = text_design(self.round);
-        let capacity = (area.height / font.line_height()) as usize;
+        let (area, font, line_height) = text_design(self.round);
+        let capacity = (area.height / line_height) as usize;
         let mut groups: Vec<Vec<Entry>> = Vec::new();
-        for lines in entries
-            .iter()
-            .map(|entry| entry.lines(area.width / font.size))
-        {
+        for entry in entries {
+            let lines = entry.lines(area.width / font.size);
             match groups.last_mut() {
+                Some(page) if lines.is_empty() => page.push(Entry::gap()),
                 Some(page) if page.len() + lines.len() <= capacity => page.extend(lines),
                 _ => groups.extend(lines.chunks(capacity).map(Vec::from)),
             }
         }
-        self.pages.extend(
-            groups
-                .into_iter()
-                .map(|lines| (title.into(), Content::Lines(lines))),
-        );
-    }
-
-    /// An answer and up to twelve figures, as large tiles. For a wide screen only.
-    pub fn add_tiles(&mut self, title: &str, answer: Entry, figures: Vec<Entry>) {
-        self.pages
-            .push((title.into(), Content::Tiles { answer, figures }));
-    }
-
-    pub fn add_chart(&mut self, title: &str, chart: Chart) {
-        let mut key = Vec::new();
-        if chart::legend_rows(&chart, self.round).is_none() {
-            key.extend(chart::legend(&chart).map(|(name, color)| Entry::sentence(name, color)));
+        for lines in groups {
+            self.add(title, Content::Lines(lines));
         }
-        self.pages.push((title.into(), Content::Chart(chart)));
-        self.add_text("Key", &key);
     }
 
+    pub fn add_table(&mut self, title: &str, grid: &Grid) {
+        for rows in grid.rows.chunks(table::ROWS) {
+            self.add(
+                title,
+                Content::Table(Grid {
+                    rows: rows.into(),
+                    ..grid.clone()
+                }),
+            );
+        }
+    }
+
+    /// Left, Right and the bezel move a page's cursor while it has somewhere to go.
     pub fn apply(&mut self, action: Action) {
-        let step = match action {
-            Action::Key(Key::Left | Key::Up) => -1,
-            Action::Key(Key::Right | Key::Down) => 1,
-            Action::Turn(step) => step,
-            _ => 0,
+        let (step, by_cursor) = match action {
+            Action::Key(Key::Left) => (-1, true),
+            Action::Key(Key::Right) => (1, true),
+            Action::Turn(step) => (step, true),
+            Action::Key(Key::Up) => (-1, false),
+            Action::Key(Key::Down) => (1, false),
+            _ => return,
         };
+        if let Some((_, Content::Pauses(page))) = self.pages.get_mut(self.shown)
+            && by_cursor
+            && page.move_cursor(step)
+        {
+            return;
+        }
         self.shown = self
             .shown
             .saturating_add_signed(step)
@@ -145,57 +163,68 @@ impl Pages {
         let Some((title, content)) = self.pages.get(self.shown) else {
             return;
         };
-        if self.pages.len() > 1 {
-            canvas.heading(title, &format!("{}/{}", self.shown + 1, self.pages.len()));
-            canvas.hint("Left, Right: turn the page");
-            self.draw_arrows(canvas);
-        } else {
+        let (before, after) = (self.shown > 0, self.shown + 1 < self.pages.len());
+        let place = format!("{}/{}", self.shown + 1, self.pages.len());
+        if !before && !after {
             canvas.heading(title, "");
+        } else if canvas.round {
+            canvas.heading(title, &place);
+            draw_arrows(canvas, [before, after]);
+        } else {
+            let (left, right) = (
+                if before { "‹ " } else { "" },
+                if after { " ›" } else { "" },
+            );
+            canvas.heading(title, &format!("{left}{place}{right}"));
+            canvas.hint(match content {
+                Content::Pauses(_) => "Left, Right: the next long pause    Up, Down: turn the page",
+                _ => "Left, Right: turn the page",
+            });
         }
         match content {
             Content::Lines(lines) => draw_lines(canvas, lines),
-            Content::Tiles { answer, figures } => draw_tiles(canvas, answer, figures),
-            Content::Chart(chart) => chart::draw(canvas, chart),
-        }
-    }
-
-    fn draw_arrows(&self, canvas: &mut Canvas) {
-        let (left, right, y, size) = if self.round {
-            (4.0, 332.0, 160.0, 28.0)
-        } else {
-            (28.0, 1228.0, 330.0, 40.0)
-        };
-        let more = [self.shown > 0, self.shown + 1 < self.pages.len()];
-        let arrows = [(left, "‹", Key::Left), (right, "›", Key::Right)];
-        for ((x, sign, key), _) in arrows.into_iter().zip(more).filter(|&(_, more)| more) {
-            let font = Font::centered(size, color::QUIET);
-            canvas.label(Area::new(x, y, 24.0, font.line_height()), font, sign);
-            canvas.target(
-                Area::new(x - 60.0, y - 80.0, 144.0, 200.0),
-                Action::Key(key),
-            );
+            Content::Answer(page) => page.draw(canvas),
+            Content::Chart(chart) => chart::design(canvas.round, false).draw(canvas, chart),
+            Content::Pauses(page) => page.draw(canvas),
+            Content::Table(grid) => table::draw(canvas, grid),
         }
     }
 }
 
-const fn text_design(round: bool) -> (Area, Font) {
+/// A tap on one turns the page, whatever is on it.
+fn draw_arrows(canvas: &mut Canvas, more: [bool; 2]) {
+    let arrows = [(3.0, "‹", Key::Up), (337.0, "›", Key::Down)];
+    for ((x, sign, key), _) in arrows.into_iter().zip(more).filter(|&(_, more)| more) {
+        canvas.label(
+            Area::new(x, 162.0, 20.0, 36.0),
+            Font::centered(28.0, color::QUIET),
+            sign,
+        );
+        canvas.target(Area::new(x - 60.0, 80.0, 140.0, 200.0), Action::Key(key));
+    }
+}
+
+/// The text's area, its font, and the height of a line.
+const fn text_design(round: bool) -> (Area, Font, f32) {
     if round {
         (
-            Area::new(48.0, 62.0, 264.0, 239.0),
-            Font::left(17.0, color::TEXT),
+            Area::new(44.0, 66.0, 272.0, 9.0 * 25.0),
+            Font::left(WATCH_FONT, color::TEXT),
+            WATCH_LINE - 1.0,
         )
     } else {
         (
             Area::new(64.0, 108.0, 1152.0, 512.0),
             Font::left(26.0, color::TEXT),
+            36.5,
         )
     }
 }
 
 fn draw_lines(canvas: &mut Canvas, lines: &[Entry]) {
-    let (area, font) = text_design(canvas.round);
+    let (area, font, line_height) = text_design(canvas.round);
     for (index, entry) in lines.iter().enumerate() {
-        let line = area.line(index, font.line_height());
+        let line = area.line(index, line_height);
         if entry.value.is_empty() {
             canvas.label(
                 line,
@@ -212,42 +241,16 @@ fn draw_lines(canvas: &mut Canvas, lines: &[Entry]) {
                 (&entry.name, color::QUIET),
                 (&entry.value, entry.color),
             );
-            canvas.fill(
-                Area {
-                    y: line.bottom() - 1.0,
-                    height: 1.0,
-                    ..line
-                },
-                color::PANEL,
-            );
+            if !canvas.round {
+                canvas.fill(
+                    Area {
+                        y: line.bottom() - 1.0,
+                        height: 1.0,
+                        ..line
+                    },
+                    color::PANEL,
+                );
+            }
         }
-    }
-}
-
-fn draw_tiles(canvas: &mut Canvas, answer: &Entry, figures: &[Entry]) {
-    canvas.paragraph(
-        Area::new(64.0, 108.0, 1152.0, 112.0),
-        Font::left(26.0, answer.color),
-        &answer.name,
-    );
-    for (index, figure) in figures.iter().enumerate() {
-        let (column, row) = ((index % TILE_COLUMNS) as f32, (index / TILE_COLUMNS) as f32);
-        let tile = Area::new(64.0 + column * 292.0, 226.0 + row * 134.0, 276.0, 118.0);
-        canvas.fill(tile, color::PANEL);
-        let inner = tile.inset(16.0);
-        let (name, value) = (
-            Area {
-                y: tile.y + 12.0,
-                height: 32.0,
-                ..inner
-            },
-            Area {
-                y: tile.y + 50.0,
-                height: 52.0,
-                ..inner
-            },
-        );
-        canvas.label(name, Font::left(21.0, color::QUIET), &figure.name);
-        canvas.label(value, Font::left(34.0, figure.color), &figure.value);
     }
 }

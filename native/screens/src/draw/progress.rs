@@ -2,7 +2,12 @@
 
 use std::time::Duration;
 
+use gctest_engine::FrameMarker;
+
 use super::{Area, Canvas, Font, color};
+
+/// The marker crosses its track in two seconds.
+const SWEEP_FRAMES: u64 = 120;
 
 pub struct Progress {
     pub title: String,
@@ -10,6 +15,8 @@ pub struct Progress {
     pub fraction: f64,
     pub elapsed: Duration,
     pub stopping: bool,
+    /// For frames that the UI thread draws. It takes the percentage's place.
+    pub marker: Option<FrameMarker>,
 }
 
 impl Progress {
@@ -34,7 +41,7 @@ impl Progress {
         canvas.hint(hint);
         canvas.button("Stop");
         let (column, big, small) = if canvas.round {
-            (Area::new(50.0, 62.0, 260.0, 0.0), 80.0, 18.0)
+            (Area::new(50.0, 64.0, 260.0, 0.0), 80.0, 20.0)
         } else {
             (Area::new(190.0, 130.0, 900.0, 0.0), 190.0, 30.0)
         };
@@ -48,12 +55,23 @@ impl Progress {
         let percent = line(subtitle.bottom(), big * 1.5);
         let bar = line(percent.bottom(), small * 0.7);
         let whole_percent = (self.fraction * 100.0).floor();
-        canvas.label(subtitle, quiet, &self.subtitle);
-        canvas.label(
-            percent,
-            Font::centered(big, color::TEXT),
-            &format!("{whole_percent}%"),
-        );
+        if canvas.round {
+            canvas.round_paragraph(
+                (subtitle.y, subtitle.bottom()),
+                color::QUIET,
+                &self.subtitle,
+            );
+        } else {
+            canvas.label(subtitle, quiet, &self.subtitle);
+        }
+        match &self.marker {
+            Some(marker) => draw_marker(canvas, percent, marker),
+            None => canvas.label(
+                percent,
+                Font::centered(big, color::TEXT),
+                &format!("{whole_percent}%"),
+            ),
+        }
         canvas.fill(bar, color::GRID);
         let done = Area {
             width: bar.width * whole_percent as f32 / 100.0,
@@ -66,6 +84,50 @@ impl Progress {
             &self.time_left(),
         );
     }
+}
+
+/// A marker that moves with every frame, and in red the stretch that it last jumped.
+fn draw_marker(canvas: &mut Canvas, area: Area, marker: &FrameMarker) {
+    let track = Area {
+        y: area.y + area.height * 0.1,
+        height: area.height * 0.4,
+        ..area
+    };
+    let width = track.height / 4.0;
+    let x_of = |frame: u64| track.x + (track.width - width) * frame as f32 / SWEEP_FRAMES as f32;
+    let (start, length) = (
+        marker.stutter.start % SWEEP_FRAMES,
+        marker.stutter.end - marker.stutter.start,
+    );
+    let jumped = x_of((start + length).min(SWEEP_FRAMES)) - x_of(start);
+    canvas.fill(track, color::PANEL);
+    let jump_color = if length > 0 { color::BAD } else { color::PANEL };
+    canvas.fill(
+        Area {
+            x: x_of(start),
+            width: jumped,
+            ..track
+        },
+        jump_color,
+    );
+    canvas.slide(
+        Area {
+            x: x_of(marker.frame % SWEEP_FRAMES),
+            width,
+            ..track
+        },
+        color::TEXT,
+    );
+    let below = Area {
+        y: track.bottom(),
+        height: area.height * 0.5,
+        ..area
+    };
+    canvas.label(
+        below,
+        Font::centered(below.height * 0.4, color::TEXT),
+        &format!("{} missed", marker.missed),
+    );
 }
 
 #[cfg(test)]
@@ -83,6 +145,7 @@ mod tests {
                 fraction,
                 elapsed,
                 stopping: false,
+                marker: None,
             }
             .time_left()
         };

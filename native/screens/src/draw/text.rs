@@ -29,11 +29,16 @@ pub fn shortened(text: &str, room: f32) -> String {
 
 /// Breaks `text` into lines of at most `room`: at a space, else after a slash, else anywhere.
 pub fn wrapped(text: &str, room: f32) -> Vec<String> {
+    wrapped_in(text, |_| room)
+}
+
+/// As [`wrapped`], where each line has its own room.
+pub fn wrapped_in(text: &str, room: impl Fn(usize) -> f32) -> Vec<String> {
     let mut lines = Vec::new();
     for paragraph in text.lines() {
         let mut rest = paragraph.trim();
         while !rest.is_empty() {
-            let most = fitting_bytes(rest, room).max(rest.ceil_char_boundary(1));
+            let most = fitting_bytes(rest, room(lines.len())).max(rest.ceil_char_boundary(1));
             let end = if most == rest.len() || rest[most..].starts_with(' ') {
                 most
             } else {

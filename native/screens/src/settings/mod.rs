@@ -1,4 +1,4 @@
-//! The user's choices: which profile, how it was edited, and whether runs are quick.
+//! The user's choices: which profile, how it was edited, how scenarios run, and the baselines.
 
 pub mod field;
 pub mod menu;
@@ -23,6 +23,11 @@ struct Saved {
     quick: bool,
     /// By the name of the packed profile that each began as.
     edited: BTreeMap<String, Profile>,
+    repeat: bool,
+    /// By scenario, then by option, as they would be typed.
+    options: BTreeMap<String, BTreeMap<String, String>>,
+    /// The names of their records' files.
+    baselines: Vec<String>,
 }
 
 pub struct Settings {
@@ -85,6 +90,46 @@ impl Settings {
 
     pub fn toggle_quick(&mut self) {
         self.saved.quick = !self.saved.quick;
+        self.save();
+    }
+
+    pub fn repeat(&self) -> bool {
+        self.saved.repeat
+    }
+
+    pub fn toggle_repeat(&mut self) {
+        self.saved.repeat = !self.saved.repeat;
+        self.save();
+    }
+
+    pub fn options(&self, scenario: &str) -> BTreeMap<String, String> {
+        self.saved
+            .options
+            .get(scenario)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub fn set_option(&mut self, scenario: &str, name: &str, value: String) {
+        self.saved
+            .options
+            .entry(scenario.into())
+            .or_default()
+            .insert(name.into(), value);
+        self.save();
+    }
+
+    pub fn reset_options(&mut self, scenario: &str) {
+        self.saved.options.remove(scenario);
+        self.save();
+    }
+
+    pub fn baselines(&self) -> &[String] {
+        &self.saved.baselines
+    }
+
+    pub fn set_baselines(&mut self, names: Vec<String>) {
+        self.saved.baselines = names;
         self.save();
     }
 

@@ -1,9 +1,11 @@
 use std::fs;
 
-use gctest_record::{Record, Status, SystemEvent, SystemEventKind};
-use gctest_screens::Key::{Down, Ok, Right};
+use gctest_record::{
+    GcSetting, Record, SettingOrigin, SettingVerdict, Status, SystemEvent, SystemEventKind,
+};
+use gctest_screens::Key::{Back, Down, Ok, Up};
 
-use crate::user::{Device, HD, User, record};
+use crate::user::{BAD, Device, GOOD, HD, User, WATCH, record};
 
 fn values(user: &mut User, rows: usize) -> Vec<String> {
     let next = |_| {
@@ -42,7 +44,8 @@ fn a_run_is_set_against_the_last_sound_run_of_the_same_work() {
     ]);
     let mut user = device.start_at_menu(HD);
     user.choose("History")
-        .sees("Against the run of 2026-03-01 00:01: time +25.0% paused +25.0%");
+        .sees("Against the run of 2026-03-01 00:01: +25.0% time, from 2.00 s")
+        .sees("1 Mar 00:06  trees");
     let expected = [
         "2.50 s (+25.0%)",
         "audit failed",
@@ -125,5 +128,116 @@ fn a_result_shows_the_metrics_of_the_table() {
     device.keep([promoting]);
     let mut user = device.start_at_menu(HD);
     user.choose("History").press(&[Ok]);
-    assert!((0..12).any(|_| user.press(&[Right]).text().contains("promoted: 3.00 MiB")));
+    user.finds("promoted: 3.00 MiB");
+}
+
+/// The colours of the rows' marks, newest first.
+fn marks(user: &User) -> Vec<u32> {
+    let colors = user.0.frame().boxes.iter().map(|block| block.color);
+    colors.filter(|color| [GOOD, BAD].contains(color)).collect()
+}
+
+#[test]
+fn a_change_is_coloured_only_beyond_the_noise_of_the_runs_at_hand() {
+    for (times, expected, words) in [
+        (&[1000, 2000][..], &[][..], "Too few runs"),
+        (
+            &[1000, 1300, 800, 1200, 1500],
+            &[],
+            "Within the noise of 4 runs",
+        ),
+        (&[1000, 1010, 990, 1000, 1030], &[], "Within the noise"),
+        (
+            &[1000, 1010, 990, 1000, 1200],
+            &[BAD],
+            "Beyond the noise of 4 runs",
+        ),
+        (
+            &[1000, 1010, 990, 800],
+            &[GOOD],
+            "Beyond the noise of 3 runs",
+        ),
+    ] {
+        let device = Device::new();
+        device.keep(times.iter().copied().map(record));
+        assert_eq!(
+            marks(device.start_at_menu(HD).choose("History").sees(words)),
+            expected,
+            "{times:?}"
+        );
+    }
+}
+
+#[test]
+fn a_comparison_across_gc_settings_says_so() {
+    let mut tuned = record(500);
+    tuned.settings = vec![GcSetting {
+        name: "COMPlus_GCgen0size".into(),
+        requested: "64MiB".into(),
+        origin: SettingOrigin::Inherited,
+        effective: None,
+        verdict: SettingVerdict::Confirmed,
+        note: String::new(),
+    }];
+    let device = Device::new();
+    device.keep([record(1000), tuned]);
+    let mut user = device.start_at_menu(HD);
+    user.choose("History")
+        .sees("(-50.0%*)")
+        .sees("Other settings: default then, COMPlus_GCgen0size=64MiB now");
+    device
+        .start_at_menu(WATCH)
+        .choose("History")
+        .sees("Other settings");
+}
+
+#[test]
+fn a_baseline_is_kept_replaced_and_deleted() {
+    let device = Device::new();
+    device.keep([1000, 1010, 990, 1000, 1005, 1500, 1510].map(record));
+    let mut user = device.start_at_menu(HD);
+    assert_eq!(marks(user.choose("History")), [BAD]);
+    user.press(&[Down; 6])
+        .press(&[Ok, Ok])
+        .choose("Baseline")
+        .sees("1.00 s, baseline");
+    user.press(&[Up, Ok, Ok])
+        .choose("Baseline")
+        .sees("1.01 s, baseline");
+
+    let mut user = device.start_at_menu(HD);
+    user.choose("History")
+        .sees("Against the baseline of 2026-03-01 00:01: +49.5%");
+    assert_eq!(
+        (marks(&user), user.text().matches(", baseline").count()),
+        (vec![BAD; 2], 1)
+    );
+    user.press(&[Down; 5])
+        .press(&[Ok, Ok])
+        .choose("Delete")
+        .press(&[Ok, Back, Back])
+        .sees("6/7");
+    user.press(&[Ok, Ok])
+        .choose("Delete")
+        .choose("Delete it")
+        .sees("6/6");
+    assert!(!device.path("records/run-1.json").exists() && !user.text().contains("baseline"));
+}
+
+#[test]
+fn stopped_runs_push_no_real_run_out() {
+    let stopped = Record {
+        status: Status::Cancelled,
+        gc: None,
+        heap_samples: Vec::new(),
+        ..record(1)
+    };
+    let device = Device::new();
+    device.keep([record(1000)].into_iter().chain(vec![stopped; 150]));
+    device
+        .start_at_menu(HD)
+        .choose("History")
+        .press(&[Down; 20])
+        .sees("11/11")
+        .sees("1.00 s");
 }

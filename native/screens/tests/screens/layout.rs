@@ -8,14 +8,18 @@ use gctest_screens::{Display, Input, Rect};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::user::{Device, FULL_HD, HD, User, WATCH, record};
+use crate::user::{Device, FULL_HD, HD, User, WATCH, record, released_records};
 
 fn is_visible(rect: Rect, display: Display) -> bool {
     let (width, height) = (display.width as i32, display.height as i32);
     let corners = [0, rect.width].map(|dx| [0, rect.height].map(|dy| (rect.x + dx, rect.y + dy)));
     corners.as_flattened().iter().all(|&(x, y)| match display {
         WATCH => (x - 180).pow(2) + (y - 180).pow(2) <= 180 * 180,
-        _ => (0..=width).contains(&x) && (0..=height).contains(&y),
+        // A TV may hide a twentieth at each edge.
+        _ => {
+            (width / 20..=width * 19 / 20).contains(&x)
+                && (height / 20..=height * 19 / 20).contains(&y)
+        }
     })
 }
 
@@ -34,7 +38,8 @@ fn check_geometry(user: &User, display: Display) {
             is_visible(label.rect, display),
             "{label:?} is off the screen"
         );
-        assert!(label.font_pixels >= 12, "{label:?} is too small to read");
+        let least = if display == WATCH { 20 } else { 16 };
+        assert!(label.font_pixels >= least, "{label:?} is too small to read");
         assert!(
             label.font_pixels * 5 <= label.rect.height * 4,
             "{label:?} is too tall"
@@ -69,12 +74,17 @@ fn visit(user: &mut User, display: Display) -> usize {
         let focused = user.focused();
         let is_list = !focused
             .iter()
-            .any(|text| ["Close", "Set", "Stop"].contains(&&**text));
+            .any(|text| ["Close", "Manage", "Set", "Stop"].contains(&&**text));
         let acts_at_once =
             ["Exit", "Run", "Reset", "Single thread", "Profile"].contains(&&*focused[0]);
         if is_list && !acts_at_once {
-            seen += visit(user.press(&[Ok]), display);
-            user.press(&[Back]);
+            // An option that is a word changes in place.
+            let title = |user: &User| user.labels()[..2].to_vec();
+            let (before, rows) = (title(user), user.0.frame().boxes.len());
+            if title(user.press(&[Ok])) != before || user.0.frame().boxes.len() != rows {
+                seen += visit(user, display);
+                user.press(&[Back]);
+            }
         }
         let before = user.0.frame().clone();
         if *user.press(&[if is_list { Down } else { Right }]).0.frame() == before {
@@ -109,7 +119,11 @@ fn device_with_every_kind_of_record() -> Device {
         Status::OutOfMemory,
         Status::Running,
     ];
-    device.keep(statuses.map(with_status).into_iter().chain([failed]));
+    let made_up = statuses
+        .map(with_status)
+        .into_iter()
+        .chain([failed, record(4000), record(4100)]);
+    device.keep(made_up.chain(released_records()));
     fs::write(device.path("records/damaged.json"), "{").unwrap();
     device
 }
@@ -120,9 +134,12 @@ fn every_screen_fits_at_every_size() {
     for display in [FULL_HD, HD, WATCH] {
         assert_eq!(visit(&mut device.start(display), display), 1);
         assert!(visit(&mut device.start_at_menu(display), display) > 150);
-        for list in ["Run", "Profile"] {
+        let mut user = device.start_at_menu(display);
+        assert!(visit(user.choose("Run").choose("Options"), display) > 60);
+        assert_eq!(visit(user.press(&[Back]).choose("frames"), display), 1);
+        for (list, presses) in [("Run", 0), ("Profile", 0), ("History", 2)] {
             let mut user = device.start_at_menu(display);
-            user.choose(list);
+            user.choose(list).press(&[Ok; 2][..presses]);
             for _ in 0..10 {
                 check_geometry(&user, display);
                 assert!(

@@ -3,5 +3,6 @@
 mod history;
 mod layout;
 mod navigation;
+mod results;
 mod settings;
 mod user;

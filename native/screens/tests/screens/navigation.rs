@@ -2,10 +2,11 @@ use std::fs;
 
 use gctest_engine::scenarios;
 use gctest_remote::LaunchFile;
+use gctest_screens::Input;
 use gctest_screens::Key::{Back, Down, Exit, Ok, Right};
 use gctest_workload::ProfileFile;
 
-use crate::user::{Device, HD, WATCH, record};
+use crate::user::{Device, HD, User, WATCH, record};
 
 #[test]
 fn the_app_starts_the_packed_default_profile_whatever_was_chosen() {
@@ -136,12 +137,42 @@ fn a_watch_needs_only_its_bezel_and_its_glass() {
     user.press(&[Back])
         .tap("History")
         .tap("trees")
-        .sees("Peak memory");
+        .sees("longest pause");
     user.drag((300, 180), (100, 190))
-        .sees("Thread times")
+        .sees("Answer")
         .tap("›")
-        .sees("Heap")
+        .sees("Peak memory")
         .turn(-1)
-        .sees("Thread times");
-    user.tap("Close").sees("History");
+        .sees("Answer");
+    user.tap("Manage").sees("Baseline");
+}
+
+#[test]
+fn a_held_ok_or_back_acts_once_and_a_held_arrow_goes_on() {
+    let device = Device::new();
+    // Tizen repeats only the press. X11 also lifts the key, in the same instant.
+    for lifts in [false, true] {
+        let mut user = device.start_at_menu(HD);
+        let mut times = (1000..).step_by(40);
+        let mut hold = |user: &mut User, key| {
+            for (repeat, time_ms) in times.by_ref().take(1500).enumerate() {
+                if lifts && repeat > 0 {
+                    user.0.handle(Input::KeyUp { key, time_ms });
+                }
+                user.0.handle(Input::KeyDown { key, time_ms });
+            }
+            let time_ms = times.next().unwrap();
+            user.0.handle(Input::KeyUp { key, time_ms });
+        };
+        hold(&mut user, Ok);
+        assert_eq!(user.focused()[0], "trees");
+        hold(&mut user, Back);
+        hold(&mut user, Down);
+        assert_eq!(user.focused()[0], "Exit");
+    }
+    let mut user = device.start_at_menu(HD);
+    for time_ms in [0, 5000] {
+        user.0.handle(Input::KeyDown { key: Ok, time_ms });
+    }
+    assert!(user.0.is_running(), "a lost release must not lock the key");
 }

@@ -71,7 +71,8 @@ fn every_field_can_be_edited_and_outlasts_the_app() {
     );
 
     let mut user = device.start_at_menu(HD);
-    user.choose("Settings")
+    user.sees("Profile default (edited)")
+        .choose("Settings")
         .sees("Total size 200 MiB")
         .press(&[Back]);
     user.choose("Run")
@@ -100,7 +101,9 @@ fn an_edit_that_a_file_could_not_hold_is_neither_saved_nor_run_until_it_is_mende
     user.sees("size_dist: the values sum to 0.9000");
     assert!(!device.path("settings.json").exists());
     user.press(&[Back, Back])
+        .sees("Profile default (invalid)")
         .choose("Run")
+        .sees("trees cannot run")
         .choose("trees")
         .sees("Cannot run")
         .sees("size_dist");
@@ -210,4 +213,56 @@ fn a_chosen_profile_that_the_package_lacks_is_not_replaced_in_silence() {
         .sees("\"gone\"")
         .press(&[Ok])
         .sees("Profile default");
+}
+
+#[test]
+fn a_scenario_states_its_memory_and_its_options_change_that() {
+    let device = Device::new();
+    let mut user = device.start_at_menu(HD);
+    user.choose("Run").choose("Options").choose("handles");
+    user.choose("part")
+        .choose("part")
+        .sees("part throughput")
+        .sees("Needs about 16 MiB");
+    user.choose("operations")
+        .press(&[Right, Right, Right, Up])
+        .press(&[Ok])
+        .sees("operations 510,000");
+    let options = json!({"handles": {"part": "throughput", "operations": "510000"}});
+    assert_eq!(saved(&device)["options"], options);
+
+    let mut user = device.start_at_menu(HD);
+    user.choose("Run")
+        .sees("handles 16 MiB")
+        .choose("Options")
+        .sees("handles 2 set");
+    user.choose("pinning")
+        .choose("pins")
+        .press(&[Left, Left, Left, Left, Up])
+        .sees("leaves no slot");
+    user.press(&[Back, Back]).choose("handles").choose("Reset");
+    assert_eq!(saved(&device)["options"], json!({}));
+}
+
+#[test]
+fn the_settings_of_each_version_still_open() {
+    for (text, running) in [
+        (
+            r#"{"chosen": "watch", "quick": true, "edited": {}}"#,
+            "Running ",
+        ),
+        (
+            r#"{"chosen": "watch", "quick": true, "edited": {}, "repeat": true,
+                "options": {"frames": {"rate": "10"}}, "baselines": ["gone.json"]}"#,
+            "Running 1 of 5 ",
+        ),
+    ] {
+        let device = Device::new();
+        fs::write(device.path("settings.json"), text).unwrap();
+        let mut user = device.start_at_menu(HD);
+        user.choose("Run")
+            .choose("frames")
+            .sees(running)
+            .sees("frames, watch, quick");
+    }
 }

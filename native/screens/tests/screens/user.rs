@@ -26,6 +26,9 @@ pub const WATCH: Display = Display {
     height: 360,
 };
 
+pub const GOOD: u32 = 0x56d364;
+pub const CAUTION: u32 = 0xf2cc60;
+pub const BAD: u32 = 0xff7b72;
 const FOCUS_COLOR: u32 = 0x1f6feb;
 
 pub struct Device(TempDir);
@@ -111,10 +114,7 @@ impl User {
     }
 
     pub fn tap(&mut self, text: &str) -> &mut Self {
-        let found = self.labels().iter().find(|label| label.text == text);
-        let rect = found
-            .unwrap_or_else(|| panic!("no label says {text}: {}", self.text()))
-            .rect;
+        let rect = self.label(text).rect;
         let middle = (rect.x + rect.width / 2, rect.y + rect.height / 2);
         self.drag(middle, middle)
     }
@@ -147,13 +147,39 @@ impl User {
             .filter(|block| block.color == FOCUS_COLOR);
         let on = |focus: gctest_screens::Rect| {
             self.labels().iter().filter(move |label| {
-                label.rect.y == focus.y && (focus.x..focus.x + focus.width).contains(&label.rect.x)
+                (focus.y..focus.y + focus.height).contains(&label.rect.y)
+                    && (focus.x..focus.x + focus.width).contains(&label.rect.x)
             })
         };
         boxes
             .flat_map(|block| on(block.rect))
             .map(|label| label.text.clone())
             .collect()
+    }
+
+    /// Turns the pages until one says `words`.
+    #[track_caller]
+    pub fn finds(&mut self, words: &str) -> &mut Self {
+        for _ in 0..40 {
+            if !self.text().contains(words) {
+                self.press(&[Key::Down]);
+            }
+        }
+        self.sees(words)
+    }
+
+    /// The text of every page from here on.
+    pub fn reads_on(&mut self) -> String {
+        let pages: Vec<_> = (0..40)
+            .map(|_| (self.text(), self.press(&[Key::Down])).0)
+            .collect();
+        pages.join(" ")
+    }
+
+    #[track_caller]
+    pub fn label(&self, text: &str) -> &Label {
+        let found = self.labels().iter().find(|label| label.text == text);
+        found.unwrap_or_else(|| panic!("no label says {text}: {}", self.text()))
     }
 
     pub fn text(&self) -> String {
@@ -173,6 +199,14 @@ impl User {
         );
         self
     }
+}
+
+/// A real record of each scenario, as version 0.1.0 wrote them.
+pub fn released_records() -> Vec<Record> {
+    Record::parse(include_bytes!(
+        "../../../record/tests/records/format-1.json"
+    ))
+    .unwrap()
 }
 
 /// A completed `trees` run with all that a result can show.

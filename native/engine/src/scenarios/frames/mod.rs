@@ -2,6 +2,7 @@
 
 mod cpu_wait;
 mod schedule;
+pub(crate) mod ui_loop;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -15,10 +16,12 @@ use gctest_workload::NodeTable;
 
 use self::cpu_wait::CpuWait;
 use self::schedule::{FRAMES_PER_SECOND, Frame, PERIOD_NS, due_ns};
+use self::ui_loop::Schedule;
 use super::measure::{Figure, Measure, cost};
 use super::trees::pace::{Pace, Pacer};
 use super::trees::workers::Workers;
 use crate::context::Context;
+use crate::fit::Fit;
 use crate::phase::Phase;
 use crate::{OptionSpec, Scenario, Stop, TreeHeap, clock};
 
@@ -40,6 +43,10 @@ pub(super) const SCENARIO: Scenario = Scenario {
     uses_profile: true,
     options: &[SECONDS, RATE, REAL_RATE, FRAME_WORK],
     check: keep_one_rate,
+    fit: Fit {
+        ui_thread: true,
+        ..Fit::new(super::trees::need_bytes, &[])
+    },
     run,
 };
 
@@ -89,16 +96,31 @@ fn run(run: &mut Context) -> Result<(), Stop> {
         ..SteadyRate::default()
     };
 
-    let mut frames = Vec::new();
+    let (ui_thread, mut frames) = (run.request.workload.ui_thread, Vec::new());
     let outcome = workers.work(run, &pace, None, |phase, pacer| {
         let mut draw_all = || {
             let first_ns = pace.wait_for_start(pacer)?;
+            if ui_thread {
+                let schedule = Schedule {
+                    origin_ns: phase.start_ns(),
+                    first_ns,
+                    count,
+                    work_ns,
+                };
+                return control.ui_loop().follow(schedule, &mut frames, |drawn| {
+                    control.advance(drawn);
+                    pacer.proceed()
+                });
+            }
             let mut cpu_wait = CpuWait::of_this_thread();
             cpu_wait.take_ns();
             (0..count).try_for_each(|frame| {
                 pacer.proceed()?;
                 let due_ns = first_ns + due_ns(frame);
-                draw(heap, phase, due_ns, work_ns)?;
+                thread::sleep(Duration::from_nanos(
+                    due_ns.saturating_sub(phase.elapsed_ns()),
+                ));
+                work(heap, work_ns)?;
                 frames.push(Frame {
                     due_ns,
                     end_ns: phase.elapsed_ns(),
@@ -128,10 +150,7 @@ fn run(run: &mut Context) -> Result<(), Stop> {
 }
 
 /// The work is CPU time, not time on the clock, which would run on through a pause and hide it.
-fn draw(heap: &dyn TreeHeap, phase: Phase, due_ns: u64, work_ns: u64) -> Result<(), Stop> {
-    thread::sleep(Duration::from_nanos(
-        due_ns.saturating_sub(phase.elapsed_ns()),
-    ));
+fn work(heap: &dyn TreeHeap, work_ns: u64) -> Result<(), Stop> {
     let done_at_cpu_ns = clock::thread_cpu_ns() + work_ns;
     while clock::thread_cpu_ns() < done_at_cpu_ns {
         heap.compute()?;

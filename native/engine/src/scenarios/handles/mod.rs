@@ -10,12 +10,15 @@ pub(crate) mod tables;
 mod tests;
 mod throughput;
 
+use gctest_record::Workload;
+
 use self::part::{Part, PartContext};
 pub use self::table_client::TableClient;
 pub use self::tables::{Census, HandleTable, ManagedHandles};
 use self::throughput::{IN_FLIGHT, Throughput};
 use self::{gen0_pauses::Gen0Pauses, stress::Stress};
 use crate::context::Context;
+use crate::fit::Fit;
 use crate::{OptionSpec, Runtime, Scenario, Stop};
 
 const PART: OptionSpec = OptionSpec::word("part", &["all", "stress", "throughput", "pauses"])
@@ -54,8 +57,20 @@ pub(super) const SCENARIO: Scenario = Scenario {
         SAMPLES,
     ],
     check: |_| Ok(()),
+    fit: Fit::new(need_bytes, &[HANDLES, LIVE_HANDLES]),
     run,
 };
+
+/// Most of it is the targets that the churn leaves in our table until it is next collected.
+fn need_bytes(work: &Workload) -> u64 {
+    let of_part = |word: &str, bytes| match work.spell(PART.name) {
+        Some(part) if part != "all" && part != word => 0,
+        _ => bytes,
+    };
+    (16 << 20)
+        + of_part("stress", 570 * HANDLES.value_in(work))
+        + of_part("pauses", 150 * LIVE_HANDLES.value_in(work))
+}
 
 fn run(run: &mut Context) -> Result<(), Stop> {
     let (runtime, managed) = run.runtime_with(Runtime::handles)?;

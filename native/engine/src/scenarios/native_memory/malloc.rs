@@ -28,11 +28,7 @@ impl Drop for Untrimmed<'_> {
             black_box(Vec::<u8>::with_capacity(TRIMMING_BLOCK_BYTES));
             Ok(())
         });
-        // SAFETY: `malloc_trim` has no preconditions.
-        #[cfg(target_env = "gnu")]
-        unsafe {
-            libc::malloc_trim(0)
-        };
+        crate::memory::trim_malloc();
     }
 }
 

@@ -9,7 +9,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gctest_record::Record;
+use gctest_record::{Record, Workload};
 use gctest_tracker::{Mode, Tracker};
 
 use self::malloc::Untrimmed;
@@ -17,6 +17,7 @@ use self::patterns::{Blocks, Pattern};
 use super::measure::{Figure, Measure, context, cost};
 use super::threads::ThreadGroup;
 use crate::context::Context;
+use crate::fit::Fit;
 use crate::{Control, OptionSpec, Scenario, Stop};
 
 const TIME: Figure = cost("ns", "The time of the whole pattern");
@@ -43,8 +44,14 @@ pub(super) const SCENARIO: Scenario = Scenario {
     uses_profile: false,
     options: &[BLOCKS, BLOCK_BYTES, WORKERS, SAMPLES],
     check: blocks_fit,
+    fit: Fit::new(need_bytes, &[BLOCKS]),
     run,
 };
+
+/// Blocks are resized, and freed by other threads than made them, so `malloc` holds more than is live.
+fn need_bytes(work: &Workload) -> u64 {
+    (16 << 20) + 2 * BLOCKS.value_in(work) * (BLOCK_BYTES.value_in(work) + 64)
+}
 
 const MOST_BYTES: u64 = 2 << 30;
 

@@ -8,11 +8,15 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use gctest_record::Workload;
+
 use self::churn::Churn;
 pub use self::heap::{Pin, PinningHeap};
 use self::series::Series;
 use super::measure::Measure;
 use crate::context::Context;
+use crate::fit::Fit;
+use crate::memory::young_heap_bytes;
 use crate::{OptionSpec, Runtime, Scenario, Stop};
 
 const PIN: OptionSpec = OptionSpec::word("pin", &["all", "none", "handle", "pinned-heap"])
@@ -36,8 +40,15 @@ pub(super) const SCENARIO: Scenario = Scenario {
     uses_profile: false,
     options: &[PIN, PINS, PIN_BYTES, RUNS, SLOTS, REPLACEMENTS],
     check: pins_fit,
+    fit: Fit::new(need_bytes, &[]),
     run,
 };
+
+fn need_bytes(work: &Workload) -> u64 {
+    young_heap_bytes()
+        + 4 * PINS.value_in(work) * PIN_BYTES.value_in(work)
+        + 256 * SLOTS.value_in(work)
+}
 
 /// The kinds of pin take turns in blocks this long. Run by run, one would collect another's garbage.
 const BLOCK_RUNS: u64 = 100;

@@ -16,6 +16,8 @@ pub use self::spinners::{ManagedLoop, Spinners};
 
 use super::threads::with_pool;
 use crate::context::Context;
+use crate::fit::Fit;
+use crate::memory::young_heap_bytes;
 use crate::{OptionSpec, Runtime, Scenario, Stop, cpu_count};
 
 const SHAPE: OptionSpec = OptionSpec::word(
@@ -43,6 +45,11 @@ pub(super) const SCENARIO: Scenario = Scenario {
     uses_profile: false,
     options: &[SHAPE, CALLEE, SPINNERS, SAMPLES, DEADLINE, BUDGET],
     check: |_| Ok(()),
+    fit: Fit {
+        // A stall stops the UI thread too, so Back has to wait for the deadline.
+        ceilings: &[(DEADLINE, 500)],
+        ..Fit::new(|_| young_heap_bytes(), &[])
+    },
     run,
 };
 

@@ -18,6 +18,8 @@ use crate::{Control, Runtime, Stop};
 /// How long the next spinner gets to start, or to end once told to. Hundreds take turns on a core.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 const START_POLL: Duration = Duration::from_micros(100);
+/// A slow request held the app's UI thread too, which then gets this long to see to its keys.
+const BREATHER: Duration = Duration::from_millis(50);
 const WATCH_POLL: Duration = Duration::from_millis(20);
 
 pub(super) struct Requester<'a> {
@@ -76,6 +78,7 @@ impl Requester<'_> {
             turns,
             due: OnceLock::new(),
         };
+        let began = Instant::now();
         let (end, ends) = crossbeam_channel::unbounded();
 
         let (answer, advanced, ended) = self.pool.in_place_scope(|scope| {
@@ -96,6 +99,9 @@ impl Requester<'_> {
         });
 
         ended.iter().cloned().collect::<Result<(), Stop>>()?;
+        if began.elapsed() > 2 * BREATHER {
+            thread::sleep(BREATHER);
+        }
         // A request that cancelling cut short is no sample.
         self.control.proceed()?;
         record.require("spinners_advanced", threads as u64, advanced as u64)?;

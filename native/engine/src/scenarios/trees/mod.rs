@@ -7,15 +7,18 @@ pub(super) mod workers;
 
 use std::ops::ControlFlow;
 
-use gctest_workload::NodeTable;
+use gctest_record::Workload;
+use gctest_workload::{NodeTable, ObjectSizes, Plan};
 use parking_lot::Mutex;
 
 use self::pace::Pace;
 use self::workers::Workers;
 use super::measure::{Figure, Measure, context};
 use crate::context::Context;
+use crate::fit::Fit;
+use crate::memory::young_heap_bytes;
 use crate::phase::Phase;
-use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap};
+use crate::{Control, OptionSpec, Scenario, Stop, TreeHeap, cpu_count};
 
 const LIVE_BYTES: Figure = context("bytes", "The bytes that are reachable before a bucket");
 
@@ -30,8 +33,19 @@ pub(super) const SCENARIO: Scenario = Scenario {
     uses_profile: true,
     options: &[LIVE_SAMPLES],
     check: |_| Ok(()),
+    fit: Fit::new(need_bytes, &[]),
     run,
 };
+
+/// The collector lets the heap grow to several times what is live, beside its budgets for the young.
+pub(super) fn need_bytes(work: &Workload) -> u64 {
+    let plan = work
+        .profile
+        .as_ref()
+        .and_then(|profile| Plan::new(profile, cpu_count()).ok());
+    let live = plan.map_or(0, |plan| plan.peak_live_bytes(&ObjectSizes::DOTNET_64));
+    young_heap_bytes() + 4 * live
+}
 
 fn run(run: &mut Context) -> Result<(), Stop> {
     let workers = Workers::new(run)?;

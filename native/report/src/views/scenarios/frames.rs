@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_record::{Frames, LatencySplit, MissedFrame, Record, Status};
 
-use super::{Results, cell};
+use super::{Answer, Grade, Results, cell, opening};
 use crate::document::Table;
 use crate::figures;
 
@@ -18,12 +18,31 @@ pub(super) fn results(record: &Record, most_rows: usize) -> Option<Results> {
     if frames.splits.len() != frames.missed.len() {
         frames.split_misses(work_ns, record.collections(), None);
     }
-    let conclusions = [on_blame(record, &frames, work_ns), on_rate(record, &frames)];
+    let blame = on_blame(record, &frames, work_ns);
+    let answer = Some(answer(&frames, blame.as_deref()));
+    let conclusions = [blame, on_rate(record, &frames)];
     Some(Results {
+        answer,
         conclusions: conclusions.into_iter().flatten().collect(),
         tables: vec![stutters(record, &frames, most_rows)],
         ..Results::default()
     })
+}
+
+fn answer(frames: &Frames, blame: Option<&str>) -> Answer {
+    let missed = frames.missed.len() as u64;
+    let (grade, sentence) = match (
+        missed,
+        blame.map_or("Nothing was recorded that could show why.", opening),
+    ) {
+        (0, _) => (Grade::Good, "Every frame was drawn in time."),
+        (_, why) if missed <= frames.count / 100 => (Grade::Borderline, why),
+        (_, why) => (Grade::Poor, why),
+    };
+    Answer {
+        figure: format!("{} of {}", units::count(missed), units::count(frames.count)),
+        ..Answer::new(Unit::Count, missed as f64, "frames missed", grade, sentence)
+    }
 }
 
 /// Each miss is shared among its causes, in proportion to the delay that each added.

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gctest_analysis::Sample;
 use gctest_analysis::units::{Unit, count};
 
-use super::{Measured, Results, cell, ratio, time, times};
+use super::{Answer, Grade, Measured, Results, cell, opening, ratio, time, times};
 use crate::document::Table;
 
 /// Each kind's name in a measurement, its heading, and its handles in a sentence.
@@ -36,6 +36,7 @@ pub(super) fn results(measured: Measured) -> Results {
     let mut conclusions = on_pauses(measured, &pauses).unwrap_or_default();
     conclusions.extend(on_full_pauses(measured));
     conclusions.extend(on_speed(measured));
+    let answer = answer(measured, &pauses, &conclusions);
 
     let headings = ["gen0 pause with this many handles"]
         .into_iter()
@@ -49,6 +50,7 @@ pub(super) fn results(measured: Measured) -> Results {
     });
     let note = "Medians. The Rust table is gctest's own, for comparison.";
     Results {
+        answer,
         conclusions,
         tables: vec![
             (Table::new(headings, rows), String::new()),
@@ -56,6 +58,32 @@ pub(super) fn results(measured: Measured) -> Results {
         ],
         ..Results::default()
     }
+}
+
+/// The figure of the first conclusion, whichever parts ran.
+fn answer(measured: Measured, pauses: &Pauses, conclusions: &[String]) -> Option<Answer> {
+    let sentence = opening(conclusions.first()?);
+    let pause = |ns, caption| Answer::new(Unit::Ns, ns, caption, Grade::of_pause(ns), sentence);
+    let gen0 = pauses
+        .values()
+        .last()
+        .and_then(|row| row.iter().flatten().copied().reduce(f64::max));
+    let added = measured
+        .median("gchandle/added_pause")
+        .filter(|&ns| ns > 0.0);
+    let speed = || {
+        let ns = measured.median("gchandle/alloc_free")?;
+        Some(Answer::new(
+            Unit::Ns,
+            ns,
+            "for one handle",
+            Grade::Unjudged,
+            sentence,
+        ))
+    };
+    gen0.map(|ns| pause(ns, "gen0 pause"))
+        .or(added.map(|ns| pause(ns, "added pause")))
+        .or_else(speed)
 }
 
 fn pauses(measured: Measured) -> Pauses {

@@ -12,6 +12,7 @@ use gctest_analysis::units::Unit;
 use gctest_record::{Measurement, Record};
 
 use super::NO_VALUE;
+use super::answer::{Answer, Grade};
 use crate::document::{Document, Table};
 
 /// One launch's own results.
@@ -19,6 +20,8 @@ use crate::document::{Document, Table};
 pub(super) struct Results {
     /// The most telling first.
     pub conclusions: Vec<String>,
+    /// The one figure that stands for the run.
+    pub answer: Option<Answer>,
     /// Each with a note on how to read it, which may be empty.
     tables: Vec<(Table, String)>,
     /// Whether the tables stand for the measurements, which a summary then leaves out.
@@ -58,6 +61,41 @@ impl Results {
 /// A launch that failed, or whose times are not valid, has none.
 pub fn conclusions(record: &Record) -> Vec<String> {
     Results::of(record, 0).conclusions
+}
+
+/// One of a scenario's own tables, as text.
+#[derive(Debug, Clone)]
+pub struct Grid {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    /// How many leading columns hold words. The rest hold numbers.
+    pub word_columns: usize,
+    pub note: String,
+}
+
+/// The tables that the summary gives after the conclusions. One whose length depends on the run's has at most `most_rows`.
+pub fn tables(record: &Record, most_rows: usize) -> Vec<Grid> {
+    let texts = |row: Vec<crate::Cell>| row.into_iter().map(|cell| cell.text).collect();
+    let grid = |(table, note): (Table, String)| Grid {
+        header: table.header,
+        rows: table.rows.into_iter().map(texts).collect(),
+        word_columns: table.word_columns,
+        note,
+    };
+    Results::of(record, most_rows)
+        .tables
+        .into_iter()
+        .map(grid)
+        .collect()
+}
+
+/// A conclusion's sentences. None has an abbreviation.
+fn sentences(conclusion: &str) -> impl Iterator<Item = &str> {
+    conclusion.split_inclusive(". ").map(str::trim_end)
+}
+
+fn opening(conclusion: &str) -> &str {
+    sentences(conclusion).next().unwrap_or_default()
 }
 
 /// A record's measurements, by their names after the scenario's.

@@ -1,6 +1,6 @@
 use gctest_analysis::units::{Unit, count};
 
-use super::{Measured, Results, cell};
+use super::{Answer, Grade, Measured, Results, cell};
 use crate::document::Table;
 
 const PATTERNS: [(&str, &str); 3] = [
@@ -49,16 +49,43 @@ pub(super) fn results(measured: Measured) -> Results {
     ];
     let note = "Medians. Each round's tracked times are set against its own untracked time.";
     Results {
+        answer: answer(&ratios),
         conclusions: conclusions.into_iter().flatten().collect(),
         tables: vec![(Table::new(headings, rows), note.into())],
         ..Results::default()
     }
 }
 
+fn mean(ratios: &[f64]) -> Option<f64> {
+    let logarithms = ratios.iter().map(|ratio| ratio.ln());
+    (!ratios.is_empty()).then(|| (logarithms.sum::<f64>() / ratios.len() as f64).exp())
+}
+
+fn answer(ratios: &[Vec<f64>; 2]) -> Option<Answer> {
+    let ratio = mean(&ratios[0])?;
+    let grade = match ratio {
+        ..1.25 => Grade::Good,
+        ..2.0 => Grade::Borderline,
+        _ => Grade::Poor,
+    };
+    Some(Answer {
+        figure: match (ratio - 1.0) * 100.0 {
+            ..1.0 => "under 1%".into(),
+            percent => format!("+{percent:.0}%"),
+        },
+        ..Answer::new(
+            Unit::Number,
+            ratio,
+            "time for tracking",
+            grade,
+            &on_cost(ratios)?,
+        )
+    })
+}
+
 fn on_cost([by_category, by_site]: &[Vec<f64>; 2]) -> Option<String> {
     let added = |ratios: &[f64]| {
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        (!ratios.is_empty()).then(|| match (mean - 1.0) * 100.0 {
+        mean(ratios).map(|mean| match (mean - 1.0) * 100.0 {
             ..1.0 => "less than 1%".into(),
             percent => format!("{percent:.0}%"),
         })

@@ -1,6 +1,6 @@
 use gctest_analysis::units::{Unit, counted};
 
-use super::{Measured, Results, cell, ratio, time, times};
+use super::{Answer, Grade, Measured, Results, cell, opening, ratio, sentences, time, times};
 use crate::document::Table;
 
 /// Each kind's name in a measurement, and in words.
@@ -50,10 +50,56 @@ pub(super) fn results(measured: Measured) -> Results {
         .collect();
     conclusions.extend(advice(measured));
     Results {
+        answer: answer(measured),
         conclusions,
         tables: vec![(Table::new(headings, rows), note)],
         ..Results::default()
     }
+}
+
+/// What a `GCHandle` costs: its time, or its gaps if it costs only those.
+fn answer(measured: Measured) -> Option<Answer> {
+    let ran = |&(kind, label): &(&'static str, &str)| Some((kind, on_kind(measured, kind, label)?));
+    let (kind, text) = KINDS.iter().find_map(ran)?;
+    let of = |kind, name| figure(measured, kind, name);
+    let run = of(kind, "run")?;
+    let Some(unpinned) = of("none", "run").filter(|_| kind != "none") else {
+        return Some(Answer::new(
+            Unit::Ns,
+            run,
+            "for one run",
+            Grade::Unjudged,
+            opening(&text),
+        ));
+    };
+    let gaps = of(kind, "fragmented").zip(of("none", "fragmented"));
+    let gaps = gaps.filter(|&(gaps, without)| leaves_gaps(gaps, without));
+    let slower = ratio(run, unpinned)?;
+    let grade = match (slower, gaps) {
+        (..CLEARLY_SLOWER, None) => Grade::Good,
+        (..CLEARLY_SLOWER, Some((gaps, _))) => {
+            let sentence = sentences(&text).last()?;
+            return Some(Answer::new(
+                Unit::Bytes,
+                gaps,
+                "of gaps from pins",
+                Grade::Borderline,
+                sentence,
+            ));
+        }
+        (..2.0, _) => Grade::Borderline,
+        _ => Grade::Poor,
+    };
+    Some(Answer {
+        figure: format!("{slower:.2}×"),
+        ..Answer::new(
+            Unit::Number,
+            slower,
+            "the unpinned time",
+            grade,
+            opening(&text),
+        )
+    })
 }
 
 /// A kind that ran alone leaves its name out of its measurements'.

@@ -1,7 +1,7 @@
 use gctest_analysis::Sample;
 use gctest_analysis::units::{Unit, count, counted};
 
-use super::{Measured, Results, cell, ratio, time, times};
+use super::{Answer, Grade, Measured, Results, cell, opening, ratio, time, times};
 use crate::document::Table;
 
 /// A loop is singled out if it takes this many times as long to stop as a plain one.
@@ -76,10 +76,45 @@ pub(super) fn results(measured: Measured) -> Results {
     ];
     let note = "Medians. A stall is a request to stop that was still unanswered at the deadline.";
     Results {
+        answer: answer(measured, &cases),
         conclusions,
         tables: vec![(Table::new(headings, rows), note.into())],
         ..Results::default()
     }
+}
+
+/// A stall, or else the slowest kind of loop with the fewest threads, where waiting for a CPU counts least.
+fn answer(measured: Measured, cases: &[Case]) -> Option<Answer> {
+    const CAPTION: &str = "to stop a thread";
+    if let Some(stall) = on_stalls(measured, cases).first() {
+        let ns = measured.option("deadline")? as f64 * 1e6;
+        return Some(Answer {
+            figure: format!("over {}", time(ns)),
+            // A bound is no figure to compare.
+            value: None,
+            ..Answer::new(Unit::Ns, ns, CAPTION, Grade::Poor, opening(stall))
+        });
+    }
+    let fewest = cases.iter().map(|case| case.threads).min()?;
+    let own = cases.iter().filter(|case| case.threads == fewest);
+    let timed = own.filter_map(|case| Some((case, case.median_ns()?)));
+    let (case, ns) = timed.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(Answer::new(
+        Unit::Ns,
+        ns,
+        CAPTION,
+        Grade::of_pause(ns),
+        &stopping(measured, case, ns),
+    ))
+}
+
+fn stopping(measured: Measured, case: &Case, ns: f64) -> String {
+    format!(
+        "Stopping {} in {} takes {}.",
+        counted(case.threads as usize, "thread"),
+        case.activity(measured),
+        time(ns)
+    )
 }
 
 fn on_stalls(measured: Measured, cases: &[Case]) -> Vec<String> {
@@ -119,12 +154,7 @@ fn on_fewest_threads(measured: Measured, cases: &[Case]) -> Option<String> {
         .filter_map(|case| Some((case, case.median_ns()?)))
         .collect();
     let &(base, base_ns) = timed.first()?;
-    let mut text = format!(
-        "Stopping {} in {} takes {}.",
-        counted(fewest as usize, "thread"),
-        base.activity(measured),
-        time(base_ns)
-    );
+    let mut text = stopping(measured, base, base_ns);
     for (case, ns) in timed {
         if let Some(slower) = ratio(ns, base_ns).filter(|&slower| slower >= MUCH_SLOWER) {
             text += &format!(

@@ -1,0 +1,146 @@
+//! A launch in one figure and one sentence, for a screen that is read from across a room.
+
+use gctest_analysis::metric;
+use gctest_analysis::units::{self, Unit, counted};
+use gctest_record::{Record, Status};
+
+use super::explain::explain;
+use super::scenarios::Results;
+use crate::figures;
+
+/// One frame at 60 Hz.
+pub(crate) const FRAME_NS: f64 = 1e9 / 60.0;
+/// From here on, people notice a delay even where nothing moves.
+const NOTICED_NS: f64 = 100e6;
+
+/// Whether a figure is good enough for an app that draws at 60 Hz. docs/app.md gives the bounds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Grade {
+    Good,
+    Borderline,
+    Poor,
+    /// The figure has no bound to be held against.
+    Unjudged,
+    /// The run gave no result.
+    Void,
+}
+
+impl Grade {
+    pub(super) fn of_pause(ns: f64) -> Self {
+        match ns {
+            ..=FRAME_NS => Self::Good,
+            ..=NOTICED_NS => Self::Borderline,
+            _ => Self::Poor,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Answer {
+    /// Such as `65.0 ms`.
+    pub figure: String,
+    /// What follows the figure, such as `longest pause`.
+    pub caption: &'static str,
+    /// The figure as a number, to set against another with the same caption. Lower is better.
+    pub value: Option<f64>,
+    pub grade: Grade,
+    /// From the scenario's conclusions, or from the findings of `explain`.
+    pub sentence: String,
+}
+
+impl Answer {
+    pub fn of(record: &Record) -> Self {
+        let own = || match &*record.scenario {
+            "trees" | "app" => on_pauses(record),
+            _ => Results::of(record, 0).answer,
+        };
+        Self::void(record).or_else(own).unwrap_or_else(|| Self {
+            figure: record.wall_ns.map_or("Done".into(), units::nanos),
+            caption: "for the run",
+            value: record.wall_ns.map(|ns| ns as f64),
+            grade: Grade::Unjudged,
+            sentence: figures::outcome(record),
+        })
+    }
+
+    /// The answer of a run whose figures cannot be trusted; `None` for a sound one.
+    pub fn void(record: &Record) -> Option<Self> {
+        let failed = record
+            .audit_findings()
+            .into_iter()
+            .find(|check| !check.passed);
+        let outcome = || figures::outcome(record);
+        let (figure, sentence) = match (record.status, record.why_invalid(), failed) {
+            (Status::Cancelled, ..) => ("Stopped", outcome()),
+            (Status::OutOfMemory, ..) => ("No memory", outcome()),
+            (Status::Failed, ..) => ("Failed", outcome()),
+            (Status::Running, ..) => ("Killed", outcome()),
+            (_, Some(why), _) => ("Not valid", format!("Run it again, since {why}.")),
+            (.., Some(check)) => ("Not valid", format!("The audit failed: {}.", check.text)),
+            (Status::Completed, None, None) => return None,
+        };
+        Some(Self {
+            figure: figure.into(),
+            caption: "",
+            value: None,
+            grade: Grade::Void,
+            sentence,
+        })
+    }
+
+    pub(super) fn new(
+        unit: Unit,
+        value: f64,
+        caption: &'static str,
+        grade: Grade,
+        sentence: &str,
+    ) -> Self {
+        Self {
+            figure: unit.format(value),
+            caption,
+            value: Some(value),
+            grade,
+            sentence: sentence.into(),
+        }
+    }
+}
+
+fn on_pauses(record: &Record) -> Option<Answer> {
+    let pauses = metric::pause_lengths(record.collections()?)?;
+    let (all, long) = (
+        pauses.count(),
+        pauses.values().iter().filter(|&&ns| ns > FRAME_NS).count(),
+    );
+    let (grade, cause) = (
+        Grade::of_pause(pauses.max()),
+        explain(record).findings.first().map(|top| top.cause),
+    );
+    let sentence = match (long, cause) {
+        (0, _) => format!(
+            "No pause outlasted a 60 Hz frame, in {}.",
+            counted(all, "pause")
+        ),
+        (_, cause) => format!(
+            "{} of {} outlasted a 60 Hz frame{}.",
+            units::count(long as u64),
+            counted(all, "pause"),
+            cause.map_or(String::new(), |cause| format!(
+                "; the main cause is that {}",
+                cause.title()
+            ))
+        ),
+    };
+    // A rare long pause is a blemish. Many are a stutter.
+    let grade = if long > 1 && long * 10 > all {
+        Grade::Poor
+    } else {
+        grade
+    };
+    Some(Answer::new(
+        Unit::Ns,
+        pauses.max(),
+        "longest pause",
+        grade,
+        &sentence,
+    ))
+}

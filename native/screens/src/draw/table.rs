@@ -1,0 +1,65 @@
+//! A scenario's table, on a wide screen.
+
+use gctest_report::Grid;
+
+use super::{Area, Canvas, Font, color, text};
+
+/// On one page.
+pub const ROWS: usize = 10;
+const AREA: Area = Area::new(64.0, 108.0, 1152.0, 512.0);
+const ROW_HEIGHT: f32 = 40.0;
+/// Between columns, in units of the font's size.
+const GAP: f32 = 0.8;
+
+pub fn draw(canvas: &mut Canvas, grid: &Grid) {
+    let lines = || [&grid.header].into_iter().chain(&grid.rows);
+    let widest = |column: usize| {
+        lines()
+            .map(|row| text::width(&row[column]))
+            .fold(0.0, f32::max)
+            + GAP
+    };
+    let widths: Vec<_> = (0..grid.header.len()).map(widest).collect();
+    let unit = AREA.width / widths.iter().sum::<f32>();
+    let size = unit.min(25.0);
+    for (index, row) in lines().enumerate() {
+        let line = AREA.line(index, ROW_HEIGHT);
+        let (ink, rule) = if index == 0 {
+            (color::QUIET, color::QUIET)
+        } else {
+            (color::TEXT, color::PANEL)
+        };
+        canvas.fill(
+            Area {
+                y: line.bottom() - 1.0,
+                height: 1.0,
+                ..line
+            },
+            rule,
+        );
+        let mut x = line.x;
+        for (column, (words, width)) in row.iter().zip(&widths).enumerate() {
+            let (font, lead) = match column < grid.word_columns {
+                true => (Font::left(size, ink), 0.0),
+                false => (Font::right(size, ink), GAP * unit),
+            };
+            canvas.label(
+                Area {
+                    x: x + lead,
+                    width: (width - GAP) * unit,
+                    ..line
+                },
+                font,
+                words,
+            );
+            x += width * unit;
+        }
+    }
+    let top = AREA.y + (grid.rows.len() + 1) as f32 * ROW_HEIGHT + 12.0;
+    let note = Area {
+        y: top,
+        height: AREA.bottom() - top,
+        ..AREA
+    };
+    canvas.paragraph(note, Font::left(20.0, color::QUIET), &grid.note);
+}
