@@ -111,6 +111,18 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_close")]
         public static extern Status gctest_app_close(ulong app);
 
+        /// Starts recording this process, whose entry assembly is `name`. On a desktop, `data_folder` is empty.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_recorder_start")]
+        public static extern Status gctest_recorder_start(ulong runtime, string name, string data_folder, string model, string version, out ulong recorder);
+
+        /// Names this moment. Any thread may call it.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_recorder_mark")]
+        public static extern Status gctest_recorder_mark(ulong recorder, string name);
+
+        /// Ends the recording, saves it and frees the handle. `exception` is empty unless the app is crashing.
+        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_recorder_stop")]
+        public static extern Status gctest_recorder_stop(ulong recorder, string exception);
+
     }
 
     /// What `gctest_app_event` passes on.

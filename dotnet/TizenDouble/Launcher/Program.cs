@@ -1,7 +1,9 @@
 // Starts an unpacked package as Tizen's launcher does, with the test double as the platform.
 using System;
 using System.IO;
+using System.Linq;
 using System.Reflection;
+using System.Xml.Linq;
 
 if (args.Length != 2)
 {
@@ -12,6 +14,9 @@ if (args.Length != 2)
 string root = Path.GetFullPath(args[0]);
 AppDomain.CurrentDomain.SetData("Tizen.PackageRoot", root);
 AppDomain.CurrentDomain.SetData("Tizen.DataFolder", Directory.CreateDirectory(args[1]).FullName);
-Assembly app = Assembly.LoadFrom(Path.Combine(root, "bin", "TizenGCTest.dll"));
-app.EntryPoint.Invoke(null, [Array.Empty<string>()]);
-return 0;
+string manifest = Path.Combine(root, "tizen-manifest.xml");
+string exec = File.Exists(manifest)
+    ? XDocument.Load(manifest).Descendants().First(element => element.Name.LocalName == "ui-application").Attribute("exec").Value
+    : "TizenGCTest.dll";
+MethodInfo main = Assembly.LoadFrom(Path.Combine(root, "bin", exec)).EntryPoint;
+return main.Invoke(null, BindingFlags.DoNotWrapExceptions, null, [Array.Empty<string>()], null) is int status ? status : 0;

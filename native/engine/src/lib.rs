@@ -4,6 +4,7 @@
 //! - [`Runtime`] is the managed side, and [`Mutator`] what one worker allocates through.
 //! - [`Fitted`] is a request as the app makes it, sized to the device's free memory.
 //! - [`Control`] lets another thread watch, cancel and checkpoint the run.
+//! - [`observe`] records the user's own app, from inside it.
 
 mod batch;
 mod calls;
@@ -20,6 +21,7 @@ mod fit;
 mod memory;
 mod mutator;
 mod native_heap;
+pub mod observe;
 mod option;
 mod phase;
 mod phase_start;

@@ -133,7 +133,7 @@ impl<'a> Context<'a> {
     }
 }
 
-fn add_collections(
+pub(crate) fn add_collections(
     record: &mut Record,
     before: Counters,
     after: Counters,

@@ -118,6 +118,19 @@ impl<'a> Recording<'a> {
         }
     }
 
+    /// The source, and why no better one is used.
+    pub(crate) fn source(&self) -> (EventSource, Option<String>) {
+        let source = match self.source {
+            Source::Pipe(_) => EventSource::EventPipe,
+            Source::Listener(_) => EventSource::EventListener,
+            Source::Counters => EventSource::Counters,
+        };
+        (
+            source,
+            (!self.reasons.is_empty()).then(|| self.reasons.join("; ")),
+        )
+    }
+
     /// What the listener has allocated so far, if it is the source.
     pub(crate) fn listener_bytes(&self) -> Option<u64> {
         match &self.source {

@@ -48,7 +48,7 @@ pub trait Runtime: TreeHeap {
 }
 
 /// The runtime's totals since the process started.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Counters {
     /// `GC.CollectionCount(g)`: collections of generation `g` or an older one.
     pub collections: [u64; 3],

@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read, Seek, Write};
 
 use gctest_record::Collection;
 
+use crate::timeline::without_unknown_sizes;
 use crate::{EventKind, GcEvent, Timeline};
 
 /// How many collections stay in memory, for a checkpoint.
@@ -61,17 +62,36 @@ impl History {
         &so_far[so_far.len().saturating_sub(RECENT)..]
     }
 
-    pub fn finish(self) -> io::Result<Vec<Collection>> {
+    /// Gives away every collection so far. Those that may still change are given again next time.
+    pub fn drain(&mut self) -> io::Result<Vec<Collection>> {
+        let mut collections = self.take_older()?;
+        collections.extend(self.timeline.take_settled(0));
+        collections.extend(
+            self.timeline
+                .so_far()
+                .iter()
+                .cloned()
+                .map(without_unknown_sizes),
+        );
+        Ok(collections)
+    }
+
+    pub fn finish(mut self) -> io::Result<Vec<Collection>> {
+        let mut collections = self.take_older()?;
+        collections.extend(self.timeline.finish());
+        Ok(collections)
+    }
+
+    fn take_older(&mut self) -> io::Result<Vec<Collection>> {
         let mut collections = Vec::new();
-        if let Some((mut file, length)) = self.file {
+        if let Some((mut file, length)) = self.file.take() {
             file.rewind()?;
             let batches = serde_json::Deserializer::from_reader(BufReader::new(file.take(length)));
             for batch in batches.into_iter::<Vec<Collection>>() {
                 collections.extend(batch?);
             }
         }
-        collections.extend(self.unwritten);
-        collections.extend(self.timeline.finish());
+        collections.append(&mut self.unwritten);
         Ok(collections)
     }
 }

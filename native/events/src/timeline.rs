@@ -366,7 +366,7 @@ impl Timeline {
 }
 
 /// The sizes after come from one event, and without it they would read as 0.
-fn without_unknown_sizes(mut collection: Collection) -> Collection {
+pub(crate) fn without_unknown_sizes(mut collection: Collection) -> Collection {
     if collection.heap_after_bytes.is_none() {
         collection.generations.clear();
     }

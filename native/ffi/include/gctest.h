@@ -337,6 +337,15 @@ gctest_status gctest_app_label(uint64_t app, uint32_t index, gctest_appitem* pla
 /// Frees the handle. A run that is under way is cancelled, and its record saved before this returns.
 gctest_status gctest_app_close(uint64_t app);
 
+/// Starts recording this process, whose entry assembly is `name`. On a desktop, `data_folder` is empty.
+gctest_status gctest_recorder_start(uint64_t runtime, const char* name, const char* data_folder, const char* model, const char* version, uint64_t* recorder);
+
+/// Names this moment. Any thread may call it.
+gctest_status gctest_recorder_mark(uint64_t recorder, const char* name);
+
+/// Ends the recording, saves it and frees the handle. `exception` is empty unless the app is crashing.
+gctest_status gctest_recorder_stop(uint64_t recorder, const char* exception);
+
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,7 @@
 pub mod abi;
 pub mod app;
 pub mod host;
+pub mod recorder;
 pub mod runtime;
 pub mod trees;
 
@@ -29,6 +30,7 @@ pub fn inventory() -> Inventory {
         trees::register,
         host::register,
         app::register,
+        recorder::register,
     ]
     .iter()
     .fold(InventoryBuilder::new(), |exports, register| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What `run -- COMMAND`, `attach` or `import` measured.
+/// What `run -- COMMAND`, `attach`, `import` or the recorder inside an app measured.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
@@ -37,6 +37,17 @@ pub enum AppOrigin {
     Run,
     Attach,
     Import,
+    /// From inside the process: `device run --app`, `pack --app` or `Recorder.Start()`.
+    Recorder,
+}
+
+/// A moment that the program named, with `Recorder.Mark`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Mark {
+    pub name: String,
+    /// From the start of the recording.
+    pub at_ns: u64,
 }
 
 /// One .NET process.

@@ -14,7 +14,7 @@ mod gc;
 mod record;
 mod results;
 
-pub use app::{App, AppOrigin, AppProcess};
+pub use app::{App, AppOrigin, AppProcess, Mark};
 #[expect(deprecated)]
 pub use audit::Finding;
 pub use audit::{Audit, AuditCheck};

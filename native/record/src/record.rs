@@ -75,6 +75,9 @@ pub struct Record {
     pub checks: Vec<Check>,
     #[serde(default)]
     pub system_events: Vec<SystemEvent>,
+    /// In time order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<crate::Mark>,
     /// Null for an imported trace, and when the measured phase did not end.
     #[serde(default)]
     pub disturbance: Option<crate::Disturbance>,
@@ -134,6 +137,11 @@ impl Record {
         } else {
             self.warnings.push(format!("During this run, {text}."));
         }
+    }
+
+    /// The latest mark at or before `at_ns`.
+    pub fn mark_before(&self, at_ns: u64) -> Option<&crate::Mark> {
+        self.marks[..self.marks.partition_point(|mark| mark.at_ns <= at_ns)].last()
     }
 
     /// The recorded collections; `None` where there was no event source.

@@ -2,10 +2,13 @@ use std::io;
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
 
 use crate::launch_file::LaunchFile;
-use crate::protocol::{Connection, Greeting, MAX_STRANGER_BYTES, Question, Reply, Request, State};
+use crate::protocol::{
+    Connection, Greeting, MAX_STRANGER_BYTES, Part, Question, Reply, Request, State,
+};
 
 const MAX_REPLY_BYTES: u64 = 512 << 20;
 
@@ -50,6 +53,25 @@ impl Client {
 
     pub fn record(&self, name: &str) -> Result<String, ClientError> {
         self.ask(Question::Record { name: name.into() })
+    }
+
+    /// The file names of the recordings that a user's app has kept, oldest first.
+    pub fn recording_names(&self) -> Result<Vec<String>, ClientError> {
+        self.ask(Question::RecordingNames)
+    }
+
+    /// The next bytes of a recording; with no `name`, of the one that this start is making.
+    pub fn recording(&self, name: Option<&str>, offset: u64) -> Result<Part, ClientError> {
+        let name = name.map(String::from);
+        let Part::<String> { bytes, is_past_end } =
+            self.ask(Question::Recording { name, offset })?;
+        let bytes = BASE64_STANDARD.decode(bytes).map_err(io::Error::other)?;
+        Ok(Part { bytes, is_past_end })
+    }
+
+    /// The app goes on.
+    pub fn end_recording(&self) -> Result<(), ClientError> {
+        self.ask(Question::EndRecording)
     }
 
     fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T, ClientError> {

@@ -14,6 +14,9 @@ pub const APP_ID: &str = "org.tizen.example.TizenGCTest";
 /// The one folder that sdb may write and an app may read, on every kind of device.
 pub const LAUNCH_FOLDER: &str = "/home/owner/share/tmp/sdk_tools";
 
+/// The launch file of a user's app. Its own id would clash with the file that Flutter apps read.
+pub const RECORDER_LAUNCH_FILE: &str = "gctest-recorder.rpm";
+
 /// Replaces [`LAUNCH_FOLDER`] when the app runs on a desktop.
 const FOLDER_VARIABLE: &str = "GCTEST_LAUNCH_FOLDER";
 

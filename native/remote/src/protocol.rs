@@ -44,7 +44,24 @@ pub(crate) struct Request {
 pub(crate) enum Question {
     State,
     RecordNames,
-    Record { name: String },
+    Record {
+        name: String,
+    },
+    RecordingNames,
+    /// With no name, the recording of this start.
+    Recording {
+        name: Option<String>,
+        offset: u64,
+    },
+    EndRecording,
+}
+
+/// Some bytes of a recording. They travel as base64.
+#[derive(Serialize, Deserialize)]
+pub struct Part<Bytes = Vec<u8>> {
+    pub bytes: Bytes,
+    /// Whether the recording ended before these: there are none, and none will come.
+    pub is_past_end: bool,
 }
 
 pub(crate) type Reply<T> = Result<T, String>;

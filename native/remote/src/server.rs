@@ -1,15 +1,20 @@
+use std::io::{Read, Seek, SeekFrom};
 use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use gctest_engine::observe::Ending;
+use gctest_session::{Recorder, journal};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::launch_file::LaunchFile;
 use crate::protocol::{
-    Connection, Greeting, MAX_STRANGER_BYTES, Question, Reply, Request, State, line_of,
+    Connection, Greeting, MAX_STRANGER_BYTES, Part, Question, Reply, Request, State, line_of,
 };
 
 /// How long one connection may keep the next waiting.
@@ -18,9 +23,11 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const LONGEST_STALL: Duration = Duration::from_secs(3600);
 /// A reply of this size fits the socket's buffer, so sending it never waits.
 const SHORT_REPLY_BYTES: usize = 4096;
+const PART_BYTES: u64 = 256 << 10;
+const RECORD_SUFFIX: &str = ".json";
 
 /// The app's socket. It answers from a native thread of its own, which never enters the managed
-/// runtime, and nothing that it receives changes anything. It lasts as long as the process.
+/// runtime, and all that a peer can change is to end a recording. It lasts as long as the process.
 pub struct Server {
     address: SocketAddr,
     shared: Arc<Shared>,
@@ -31,16 +38,29 @@ struct Shared {
     token: String,
     records_folder: PathBuf,
     state: Mutex<State>,
+    recorder: Option<Arc<Recorder>>,
+    /// Whether the computer has all of the recorder's file.
+    is_delivered: AtomicBool,
 }
 
 impl Server {
     /// Listens where `launch` asks, and serves the `*.json` files directly in `records_folder`.
     pub fn start(launch: &LaunchFile, records_folder: PathBuf) -> io::Result<Self> {
+        Self::with_recorder(launch, records_folder, None)
+    }
+
+    pub(crate) fn with_recorder(
+        launch: &LaunchFile,
+        records_folder: PathBuf,
+        recorder: Option<Arc<Recorder>>,
+    ) -> io::Result<Self> {
         let shared = Arc::new(Shared {
             run_id: launch.run_id.clone(),
             token: launch.token.clone(),
             records_folder,
             state: Mutex::new(State::Idle),
+            is_delivered: recorder.is_none().into(),
+            recorder,
         });
         let served = Arc::clone(&shared);
         let address = listen(launch.listen, move |connection| served.converse(connection))?;
@@ -49,6 +69,10 @@ impl Server {
 
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    pub(crate) fn is_delivered(&self) -> bool {
+        self.shared.is_delivered.load(Relaxed)
     }
 
     /// Sets what the computer is told from now on.
@@ -107,18 +131,42 @@ impl Shared {
     }
 
     fn answer(&self, question: Question) -> io::Result<Value> {
+        let recorder = || {
+            self.recorder
+                .as_ref()
+                .ok_or(io::Error::other("nothing is being recorded"))
+        };
         Ok(match question {
             Question::State => json!(*self.state.lock()),
-            Question::RecordNames => json!(self.record_names()?),
-            Question::Record { name } if self.record_names()?.contains(&name) => {
-                json!(fs::read_to_string(self.records_folder.join(name))?)
+            Question::RecordNames => json!(self.names(RECORD_SUFFIX)?),
+            Question::Record { name } => {
+                json!(fs::read_to_string(self.file(&name, RECORD_SUFFIX)?)?)
             }
-            Question::Record { .. } => return Err(io::ErrorKind::NotFound.into()),
+            Question::RecordingNames => json!(self.names(journal::SUFFIX)?),
+            Question::Recording {
+                name: Some(name),
+                offset,
+            } => {
+                json!(part(&self.file(&name, journal::SUFFIX)?, offset, true)?)
+            }
+            Question::Recording { name: None, offset } => {
+                let part = part(recorder()?.file(), offset, recorder()?.is_over())?;
+                self.is_delivered.fetch_or(part.is_past_end, Relaxed);
+                json!(part)
+            }
+            Question::EndRecording => json!(recorder()?.end(Ending::Stopped)),
         })
     }
 
-    fn record_names(&self) -> io::Result<Vec<String>> {
-        let paths = match gctest_files::json_files(&self.records_folder) {
+    fn file(&self, name: &str, suffix: &str) -> io::Result<PathBuf> {
+        let is_served = self.names(suffix)?.iter().any(|served| served == name);
+        is_served
+            .then(|| self.records_folder.join(name))
+            .ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn names(&self, suffix: &str) -> io::Result<Vec<String>> {
+        let paths = match gctest_files::files_ending_in(&self.records_folder, suffix) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             paths => paths?,
         };
@@ -130,4 +178,15 @@ impl Shared {
             .filter_map(|path| Some(path.file_name()?.to_str()?.into()))
             .collect())
     }
+}
+
+/// `is_whole`: the file will grow no more.
+fn part(path: &Path, offset: u64, is_whole: bool) -> io::Result<Part<String>> {
+    let (mut file, mut bytes) = (fs::File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(offset))?;
+    file.take(PART_BYTES).read_to_end(&mut bytes)?;
+    Ok(Part {
+        is_past_end: is_whole && bytes.is_empty(),
+        bytes: BASE64_STANDARD.encode(bytes),
+    })
 }

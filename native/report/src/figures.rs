@@ -70,6 +70,7 @@ fn program(record: &Record, app: &App) -> String {
                 pid.unwrap_or_default()
             )
         }
+        AppOrigin::Recorder => format!("{}, recorded from inside", name.unwrap_or("an app")),
         AppOrigin::Import => {
             let trace = app.trace.as_deref().unwrap_or("a trace");
             name.map_or(trace.into(), |name| format!("{name}, from {trace}"))

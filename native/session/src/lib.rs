@@ -2,18 +2,24 @@
 //!
 //! - [`Launch`] runs a [`Task`] on its own thread, writes checkpoints, then the result files.
 //! - [`host`] serves one task to the `gctest` command, from a child process.
+//! - [`Recorder`] records the user's own app into a [`journal`].
 //! - [`log`] sends the engine's lines to dlog or to standard error.
 
 mod deprecated;
 pub mod host;
 pub mod interrupt;
+pub mod journal;
 mod launch;
 pub mod log;
+mod recorder;
 mod results;
 mod task;
 
 #[allow(deprecated)]
 pub use deprecated::Job;
 pub use launch::Launch;
-pub use results::{DEFAULT_FOLDER, Outcome, RESULT_FILE, prepare_folder, save};
+pub use recorder::Recorder;
+pub use results::{
+    DEFAULT_FOLDER, Outcome, RESULT_FILE, RESULT_FOLDER_VARIABLE, prepare_folder, save,
+};
 pub use task::Task;

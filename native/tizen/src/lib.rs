@@ -1,6 +1,7 @@
 //! Gets the app onto a Tizen device without the IDE.
 //!
 //! - [`Package`]: the files of a tpk, read from a folder or from another tpk, and signed.
+//! - [`UserApp`]: the user's own tpk, and a copy of it with the recorder added.
 //! - [`Signer`]: a key and its certificates, from a `.p12` file or made up on the spot.
 //! - [`SecurityProfile`]: the `.p12` files that Tizen Studio has on record.
 //! - [`Sdb`], [`Device`]: find a device and install on it.
@@ -12,6 +13,6 @@ mod sdk;
 
 pub use package::{
     AppId, CPUS, KeyFile, Package, PackageError, SecurityProfile, SecurityProfileError, Signer,
-    SignerError,
+    SignerError, UserApp,
 };
 pub use sdb::{Attached, Choice, Device, Fault, Listen, RemoteApp, Sdb};

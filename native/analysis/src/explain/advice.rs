@@ -1,6 +1,6 @@
 //! The cure for each cause: in code, and in settings where this runtime obeys them.
 
-use gctest_record::Record;
+use gctest_record::{AppOrigin, Record};
 
 use super::{Cause, Ship};
 use crate::units::bytes;
@@ -49,13 +49,20 @@ fn major_version(record: &Record) -> Option<u32> {
 
 /// For a cause that only a change to the program cures.
 pub(super) fn in_code(cause: Cause, record: &Record) -> Advice {
-    let find_types = match record.app.is_some() && record.allocations.is_empty() {
+    let can_sample = record
+        .app
+        .as_ref()
+        .is_some_and(|app| app.origin != AppOrigin::Recorder);
+    let find_types = match can_sample && record.allocations.is_empty() {
         true => " Record with --allocations to see their types.",
         false => "",
     };
     Advice::new(match cause {
         Cause::Induced => "Remove the calls to GC.Collect, GC.GetTotalMemory(true) or GC.AddMemoryPressure, in your code or a library's. \
-            If one must stay, make it when the program is idle.".into(),
+            If one must stay, make it when the program is idle.".to_owned() + match record.environment.os.as_str() {
+                "Tizen" => " Tizen's own OnLowMemory calls GC.Collect too, unless an override leaves out the base call.",
+                _ => "",
+            },
         Cause::LargeObjects => format!(
             "Reuse arrays of 85,000 bytes or more through ArrayPool<T>, give growing lists and streams their size at the start, \
              or work in smaller pieces.{find_types}"

@@ -10,12 +10,14 @@ mod blame;
 mod collection;
 mod findings;
 mod growth;
+mod marks;
 mod out_of_memory;
 
 use gctest_record::{Collection, EventSource, Record};
 use serde::Serialize;
 
 pub use collection::{time_spent, why};
+pub use marks::AfterMark;
 
 use crate::metric;
 use crate::units::{self, nanos};
@@ -133,6 +135,9 @@ pub struct Explanation {
     pub findings: Vec<Finding>,
     /// What this record lacks, and so which causes it cannot show.
     pub missing: Option<String>,
+    /// The pauses after each name that the program gave to `Recorder.Mark`, the most paused first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<AfterMark>,
     /// By the collection's `index`, in order.
     #[serde(skip)]
     main_causes: Vec<(u64, Cause)>,
@@ -153,6 +158,7 @@ impl Explanation {
             out_of_memory,
             findings: found.findings,
             missing: missing(record),
+            marks: marks::summarise(record),
             main_causes: found.main_causes,
         };
         explanation.answer = explanation.conclude(record, found.start_up_ns);

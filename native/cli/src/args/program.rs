@@ -14,7 +14,7 @@ pub fn parse_seconds(text: &str) -> Result<u64, &'static str> {
     }
 }
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 pub struct RecordingArgs {
     /// Leave the start out of every figure
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = parse_seconds)]

@@ -5,8 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use gctest_analysis::units::{bytes, nanos};
-use gctest_record::{AppOrigin, Collection};
+use gctest_record::AppOrigin;
 use gctest_session::{DEFAULT_FOLDER, interrupt};
 use parking_lot::Mutex;
 
@@ -69,7 +68,7 @@ impl Args {
         let (lines, waiting) = mpsc::sync_channel(WAITING_LINES);
         let reading = thread::spawn(session.reader(move |collection, at_ns| {
             if at_ns >= scope.skip_ms * 1_000_000 {
-                let _ = lines.try_send(line(collection, at_ns));
+                let _ = lines.try_send(program::live_line(collection, at_ns));
             }
         }));
         let greeting = format!(
@@ -202,23 +201,6 @@ fn list(as_json: bool) -> Result<(), Failure> {
             &process.command().join(" "),
         )
     })
-}
-
-fn line(collection: &Collection, at_ns: u64) -> String {
-    let kind = if collection.background {
-        " background"
-    } else {
-        ""
-    };
-    format!(
-        "{:>9.3} s  #{:<6} {:<15}  {:<16} paused {:>8}  heap {:>9}",
-        at_ns as f64 / 1e9,
-        collection.index,
-        format!("gen{}{kind}", collection.generation),
-        collection.reason,
-        nanos(collection.pause_ns()),
-        collection.heap_after_bytes.map_or("-".into(), bytes),
-    )
 }
 
 /// On a thread of its own, since any of this may block.

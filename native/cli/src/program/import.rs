@@ -8,6 +8,7 @@ use std::path::Path;
 use chrono::Local;
 use gctest_events::Trace;
 use gctest_record::{AppOrigin, Record};
+use gctest_session::journal;
 
 use super::{Scope, record};
 
@@ -22,12 +23,26 @@ pub fn is_trace(path: &Path) -> bool {
     let mut read_start = || File::open(path).and_then(|mut file| file.read_exact(&mut start));
     extension == "nettrace"
         || extension == "netperf"
+        || is_recording(path)
         || path.is_file() && read_start().is_ok() && start == *b"Nettrace"
+}
+
+/// What the recorder leaves behind when its process is killed.
+fn is_recording(path: &Path) -> bool {
+    path.to_string_lossy()
+        .to_lowercase()
+        .ends_with(journal::SUFFIX)
 }
 
 /// The error's text follows the file's name.
 pub fn import(path: &Path, skip_ms: u64) -> Result<Record, String> {
     let unreadable = |error| format!("cannot be read: {error}");
+    if is_recording(path) {
+        return match skip_ms {
+            0 => journal::load(path).map_err(unreadable),
+            _ => Err("is a recording, and --skip applies only to a trace".into()),
+        };
+    }
     let file = gctest_files::open(path).map_err(unreadable)?;
     let source = BufReader::with_capacity(BUFFER_BYTES, file);
     let trace = Trace::read(source, skip_ms * 1_000_000, |_, _| {}).map_err(unreadable)?;

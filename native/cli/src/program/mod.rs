@@ -14,6 +14,8 @@ mod session;
 mod spool;
 mod usage;
 
+use gctest_analysis::units::{bytes, nanos};
+use gctest_record::Collection;
 use serde::{Deserialize, Serialize};
 
 pub use self::import::{import, is_trace};
@@ -31,4 +33,22 @@ pub struct Scope {
     /// How much of the start of the recording is left out.
     pub skip_ms: u64,
     pub allocations: bool,
+}
+
+/// A collection as it is shown while the program runs.
+pub fn live_line(collection: &Collection, at_ns: u64) -> String {
+    let kind = if collection.background {
+        " background"
+    } else {
+        ""
+    };
+    format!(
+        "{:>9.3} s  #{:<6} {:<15}  {:<16} paused {:>8}  heap {:>9}",
+        at_ns as f64 / 1e9,
+        collection.index,
+        format!("gen{}{kind}", collection.generation),
+        collection.reason,
+        nanos(collection.pause_ns()),
+        collection.heap_after_bytes.map_or("-".into(), bytes),
+    )
 }

@@ -121,9 +121,13 @@ impl App {
         fs::read_to_string(&self.log).unwrap()
     }
 
+    pub fn send(&mut self, command: &str) {
+        let _ = writeln!(self.child.stdin.as_ref().unwrap(), "{command}");
+    }
+
     /// Gives a command to the double, and returns the lines of its answer.
     pub fn tell(&mut self, command: &str) -> Vec<String> {
-        let _ = writeln!(self.child.stdin.as_ref().unwrap(), "{command}");
+        self.send(command);
         let mut answer = Vec::new();
         for line in (&mut self.answers).lines().map(Result::unwrap) {
             if line == "." {

@@ -1,10 +1,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use crate::certificates::{PASSWORD, key_file};
 use crate::installed_app::{SMALL, shipped_assemblies};
-use crate::support::{Ran, Sandbox, library, root};
+use crate::support::{Ran, Sandbox, build_dotnet, library, root};
 
 fn passwords() -> [(String, &'static str); 3] {
     ["AUTHOR", "DISTRIBUTOR", "DISTRIBUTOR2"]
@@ -101,6 +102,55 @@ pub fn fill_app(desk: &Sandbox) {
             .arg(library())
             .arg("-o")
             .arg(desk.path("app/lib/x64/libgctest.so")),
+    );
+}
+
+static ENTRY: LazyLock<PathBuf> = LazyLock::new(|| build_dotnet("Entry"));
+static PLANTED_APP: LazyLock<PathBuf> = LazyLock::new(|| build_dotnet("PlantedApp"));
+pub static RECORDED_PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| build_dotnet("RecordedProgram"));
+
+/// The package and the application in [`their_manifest`].
+pub const THEIR_IDS: [&str; 2] = ["org.example.planted", "org.example.planted.Gallery"];
+
+pub fn their_manifest() -> String {
+    fs::read_to_string(root().join("dotnet/PlantedApp/tizen-manifest.xml")).unwrap()
+}
+
+/// Adds the recorder to the folder `app`, and lays a user's app out in the folder `theirs`.
+pub fn add_their_app(desk: &Sandbox) {
+    let copy = |from: &Path, name: &str, folder: &str| {
+        write(
+            &desk.path(folder).join(name),
+            fs::read(from.join(name)).unwrap(),
+        )
+    };
+    for (name, folder) in [
+        ("Entry", "res/recorder"),
+        ("Recorder", "res/recorder"),
+        ("Mutator", "bin"),
+        ("Interop", "bin"),
+    ] {
+        copy(
+            &ENTRY,
+            &format!("GcTest.{name}.dll"),
+            &format!("app/{folder}"),
+        );
+    }
+    copy(&PLANTED_APP, "PlantedApp.dll", "theirs/bin");
+    write(&desk.path("theirs/tizen-manifest.xml"), their_manifest());
+}
+
+/// Zips the folder `theirs` as `theirs.tpk`, with a tool that is not ours.
+pub fn zip_their_app(desk: &Sandbox) {
+    let mut zip = Command::new("python3");
+    zip.args(["-m", "zipfile", "--create", "../theirs.tpk"])
+        .current_dir(desk.path("theirs"));
+    succeed(
+        zip.args(
+            fs::read_dir(desk.path("theirs"))
+                .unwrap()
+                .map(|entry| entry.unwrap().file_name()),
+        ),
     );
 }
 

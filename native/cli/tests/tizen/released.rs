@@ -9,7 +9,7 @@ use gctest_record::Status;
 use crate::certificates::{assert_every_file_is_signed, both_verify};
 use crate::fixtures::*;
 use crate::installed_app::Device;
-use crate::support::{Sandbox, dotnet, files_in, records_in, root};
+use crate::support::{SDK, Sandbox, dotnet, files_in, records_in, root};
 
 fn unpacked(desk: &Sandbox) -> PathBuf {
     unzip(&root().join("dist/TizenGCTest.tpk"), desk.path("app"))
@@ -31,6 +31,8 @@ fn the_tpk_holds_the_app_alone_and_signs_all_of_it() {
             "bin/GcTest.Mutator.dll",
             "bin/TizenGCTest.dll",
             "res/profile.xml",
+            "res/recorder/GcTest.Entry.dll",
+            "res/recorder/GcTest.Recorder.dll",
             "shared/res/TizenGCTest.png",
             "signature1.xml",
             "tizen-manifest.xml",
@@ -89,4 +91,49 @@ fn the_desktop_archive_runs_the_main_job_and_signs_its_own_tpk() {
         &desk.path("mine.tpk"),
         desk.path("mine")
     )));
+}
+
+#[test]
+#[ignore = "needs scripts/dist"]
+fn a_new_project_records_itself_with_the_nuget_package() {
+    let desk = Sandbox::new();
+    let version = env!("CARGO_PKG_VERSION");
+    desk.write(
+        "Mine.csproj",
+        format!(
+            r#"<Project Sdk="Microsoft.NET.Sdk">
+            <PropertyGroup><TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework><OutputType>Exe</OutputType></PropertyGroup>
+            <ItemGroup><PackageReference Include="GcTest.Recorder" Version="{version}" /></ItemGroup></Project>"#
+        ),
+    );
+    desk.write(
+        "Program.cs",
+        r#"GcTest.Recorder.Start(); GcTest.Recorder.Mark("home screen"); System.GC.Collect();"#,
+    );
+    let mut build = Command::new(SDK);
+    build.args([
+        "build",
+        "--disable-build-servers",
+        "-p:UseAppHost=false",
+        "-o",
+        "built",
+        "--packages",
+        "packages",
+        "--source",
+    ]);
+    succeed(build.arg(root().join("dist")).current_dir(desk.path("")));
+    succeed(
+        Command::new(SDK)
+            .arg(desk.path("built/Mine.dll"))
+            .env("GCTEST_RESULT_FOLDER", desk.path("out")),
+    );
+    let record = &desk.saved()[0];
+    assert_eq!(
+        (&*record.marks[0].name, record.audit.recorded_collections),
+        ("home screen", Some(1))
+    );
+    assert!(
+        desk.path("built/runtimes/tizen-armel/native/libgctest.so")
+            .is_file()
+    );
 }

@@ -47,6 +47,8 @@ pub(crate) struct Timeline {
     /// The first holds the pauses.
     pub lanes: Vec<Figure>,
     pub reading: String,
+    /// The program's own, for the picture that needs no script: each one's place across, from 0 to 1.
+    pub marks: Vec<(f64, String)>,
     /// `timeline.js` knows its columns by their headings.
     pub longest: Table,
     /// JSON for `timeline.js`.
@@ -116,7 +118,17 @@ impl Timeline {
         }
         let mut data = pause_data(&pauses, explain);
         (data["end_ns"], data["lanes"]) = (end_ns.into(), lane_data.into());
+        let marks = record.marks.iter().filter(|mark| mark.at_ns <= end_ns);
+        data["marks"] = marks
+            .clone()
+            .map(|mark| json!([mark.at_ns, mark.name]))
+            .collect();
+        if !record.marks.is_empty() {
+            reading += " A dotted line is a mark that the program made. Where marks crowd, zoom in for their names.";
+        }
+        let marks = marks.map(|mark| (mark.at_ns as f64 / end_ns as f64, mark.name.clone()));
         Some(Self {
+            marks: marks.take(LIMITS.marks).collect(),
             lanes,
             reading,
             longest: longest(pauses, explain),

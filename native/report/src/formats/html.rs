@@ -115,9 +115,9 @@ fn timeline(timeline: &Timeline, level: u8) -> Markup {
                 span { "Showing " span.range {} ". Point at a pause or tap it for its facts; drag to zoom." }
             }
             div.lanes role="group" aria-label="Timeline. The arrow keys go from pause to pause." {
-                @for lane in &timeline.lanes { figure {
+                @for (number, lane) in timeline.lanes.iter().enumerate() { figure {
                     figcaption { strong { (lane.chart.title) } @if lane.chart.series.len() > 1 || lane.chart.series[0].name != lane.chart.title { (svg::legend(lane)) } }
-                    (svg::plot(lane))
+                    (svg::plot_with(lane, if number == 0 { &timeline.marks } else { &[] }))
                 } }
             }
             p.x-label { "time into the run" }

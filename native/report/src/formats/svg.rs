@@ -12,6 +12,12 @@ const SMALLEST_PLOT: (f64, f64) = (220.0, 156.0);
 const LETTER: (f64, f64) = (7.5, 13.0);
 
 pub(super) fn plot(figure: &Figure) -> Markup {
+    plot_with(figure, &[])
+}
+
+/// With a line at each of `moments`, and its name if that ends before the next line.
+pub(super) fn plot_with(figure: &Figure, moments: &[(f64, String)]) -> Markup {
+    let ends = moments.iter().skip(1).map(|(x, _)| *x).chain([1.0]);
     let chart = &figure.chart;
     html! {
         div.plot { svg role="img" aria-label=(description(figure)) {
@@ -23,6 +29,12 @@ pub(super) fn plot(figure: &Figure) -> Markup {
                 text x=(across(tick.position)) y="100%" dy="17" { (tick.label) }
             }
             @for (index, each) in chart.series.iter().enumerate() { g class=(figure.colour(index)) { (series(each, figure.stacked)) } }
+            @for ((x, name), end) in moments.iter().zip(ends) {
+                line.moment x1=(across(*x)) x2=(across(*x)) y1="-12" y2="100%" { title { (name) } }
+                @if name.chars().count() as f64 * LETTER.0 < (end - x) * SMALLEST_PLOT.0 {
+                    text.moment-name x=(across(*x)) dx="3" y="-4" { (name) }
+                }
+            }
             @for (mark, label, (dx, dy)) in labels(chart) {
                 text.point-label x=(across(mark.x)) y=(down(mark.y)) dx=(dx) dy=(dy) { (label) }
             }

@@ -5,6 +5,7 @@ const SIZES = ["B", "KiB", "MiB", "GiB", "TiB"].map((symbol, power) => [1024 ** 
 const SCALES = { ns: TIMES, bytes: SIZES, bytes_per_second: SIZES.map(([size, symbol]) => [size, symbol + "/s"]) };
 const ROWS_AT_FIRST = 10, MORE_ROWS = 100;
 const NARROWEST_VIEW_NS = 1e4;
+const LETTER_PIXELS = 7.5;
 
 const scaleOf = (unit, value) => SCALES[unit].findLast(([size]) => value >= size * 0.9995) ?? SCALES[unit][0];
 
@@ -60,6 +61,7 @@ class Timeline {
     this.root = root;
     this.end = data.end_ns;
     this.kinds = data.kinds;
+    this.marks = { x: data.marks.map(([at]) => at), names: data.marks.map(([, name]) => name) };
     this.pauses = { ...data.pauses, start: times(data.pauses.start), promoted: bytes(data.pauses.promoted), heap: bytes(data.pauses.heap) };
     let index = 0;
     this.pauses.index = data.pauses.index.map(step => index += step);
@@ -145,9 +147,21 @@ class Timeline {
           : points.map(({ at, y }) => `M${Math.max(at, 0)} 100V${down(y)}${spans ? `H${right(at, y)}V100` : ""}`).join("");
         add(area, "path", { d, class: `mark ${lane.filled ? "area" : spans ? "bars spans" : "bars"} ${lane.series[number].colour}` });
       });
+      this.drawMarks(lane.svg, width, spans);
       lane.cursor = add(lane.svg, "line", { class: "cursor", y1: 0, y2: "100%" });
     }
     this.choose(this.chosen);
+  }
+
+  // The program's own marks: one line a pixel at most, and a name wherever it ends before the next line.
+  drawMarks(svg, width, named) {
+    const { x, names } = this.marks, last = search(x, this.to + 1);
+    for (let i = search(x, this.from); i < last; i++) {
+      const at = this.across(x[i]), room = ((i + 1 < last ? this.across(x[i + 1]) : 102) - at) * width / 100;
+      if (Math.floor(at * width / 100) === Math.floor(at * width / 100 + room)) continue;
+      add(svg, "line", { class: "moment", x1: at + "%", x2: at + "%", y1: named ? -12 : 0, y2: "100%" });
+      if (named && names[i].length * LETTER_PIXELS < room) add(svg, "text", { class: "moment-name", x: at + "%", dx: 3, y: -4 }, names[i]);
+    }
   }
 
   // Marks a pause on every lane, and gives its facts.
@@ -163,12 +177,14 @@ class Timeline {
     if (!visible) return;
     const { index, start, length, suspend, kind, promoted, heap } = this.pauses, { name, reason, cause } = this.kinds[kind[pause]];
     add(this.tip, "strong", {}, `Collection ${index[pause]}, ${name}: ${format("ns", length[pause])}`);
+    const mark = search(this.marks.x, start[pause] + 1e3) - 1;
     const lines = [
       `At ${moment(start[pause])}; ${format("ns", suspend[pause])} to stop the threads`,
       `Reason: ${reason}`,
       promoted[pause] !== null && `${format("bytes", promoted[pause])} promoted`,
       heap[pause] !== null && `${format("bytes", heap[pause])} of heap afterwards`,
       cause && `Cause: ${cause}`,
+      mark >= 0 && `After the mark: ${this.marks.names[mark]}`,
     ];
     for (const line of lines) if (line) add(this.tip, "div", {}, line);
     const plot = this.lanes[0].svg.getBoundingClientRect(), stage = this.stage.getBoundingClientRect();

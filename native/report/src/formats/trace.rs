@@ -5,7 +5,7 @@
 use std::io::{self, Write};
 
 use gctest_analysis::{Launches, allocation};
-use gctest_record::{Collection, Record};
+use gctest_record::{Collection, Mark, Record};
 use serde_json::{Map, Value, json};
 
 use crate::chart::timeline::{HEAPS, heap_sizes};
@@ -32,6 +32,7 @@ pub fn write_trace(sets: &[&Launches], out: &mut impl Write) -> io::Result<()> {
         let events = names
             .into_iter()
             .chain(collections.iter().flat_map(pauses))
+            .chain(launch.record.marks.iter().map(mark))
             .chain(counters(&launch.record));
         for mut event in events {
             (event["pid"], event["tid"]) = (process.into(), process.into());
@@ -56,6 +57,10 @@ fn pauses(collection: &Collection) -> impl Iterator<Item = Value> {
             },
         })
     })
+}
+
+fn mark(mark: &Mark) -> Value {
+    json!({"ph": "i", "s": "p", "cat": "mark", "name": printable(&mark.name), "ts": microseconds(mark.at_ns)})
 }
 
 fn counters(record: &Record) -> impl Iterator<Item = Value> {

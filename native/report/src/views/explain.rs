@@ -13,6 +13,7 @@ use crate::document::{Block, Document, Table};
 use crate::figures;
 
 const LONGEST_SHOWN: usize = 5;
+const MARKS_SHOWN: usize = 20;
 /// A part of a pause that is smaller than this share goes unnamed in the list of the longest.
 const LEAST_PART: u64 = 20;
 const HEAPS: [&str; 5] = ["gen0", "gen1", "gen2", "large", "pinned"];
@@ -45,6 +46,7 @@ pub fn causes(record: &Record, explanation: &Explanation) -> Document {
     let failed = failed.map(|check| format!("the audit failed: {}", check.text));
     document.warnings(record_warnings(record).into_iter().chain(failed).collect());
     document.causes(record, explanation);
+    document.marks(explanation);
 
     let types = record.allocations.iter().map(|each| {
         let heap = if each.large { "large" } else { "small" };
@@ -82,6 +84,9 @@ pub fn causes(record: &Record, explanation: &Explanation) -> Document {
         } else {
             format!("number {}", rank + 1)
         };
+        let mark = record
+            .mark_before(pause.start_ns)
+            .map_or(String::new(), |mark| format!(", after {:?}", mark.name));
         let cause = explanation
             .cause_of(collection)
             .map_or(String::new(), |cause| format!("; mostly {}", cause.label()));
@@ -89,7 +94,7 @@ pub fn causes(record: &Record, explanation: &Explanation) -> Document {
             (
                 format!("{label:13}"),
                 format!(
-                    "{} at {}: collection {}, {}{cause}",
+                    "{} at {}{mark}: collection {}, {}{cause}",
                     nanos(pause.duration_ns),
                     nanos(pause.start_ns),
                     collection.index,
@@ -142,6 +147,36 @@ impl Document {
                     advice: finding.advice.clone(),
                 }
             }));
+    }
+
+    /// The pauses after each of the program's marks.
+    pub(super) fn marks(&mut self, explanation: &Explanation) {
+        let time = |ns: Option<u64>| ns.map_or(NO_VALUE.into(), nanos);
+        let rows = explanation.marks.iter().take(MARKS_SHOWN).map(|after| {
+            vec![
+                after.name.clone(),
+                count(after.times),
+                nanos(after.wall_ns),
+                after.pauses.map_or(NO_VALUE.into(), count),
+                time(after.pause_ns),
+                time(after.longest_pause_ns),
+            ]
+        });
+        self.table(Table::new(
+            [
+                "after the mark",
+                "times",
+                "lasted",
+                "pauses",
+                "paused",
+                "longest",
+            ],
+            rows,
+        ));
+        if let more @ 1.. = explanation.marks.len().saturating_sub(MARKS_SHOWN) {
+            let text = format!("{more} that paused less; `gctest explain --json` has them all");
+            self.facts(vec![("other marks".into(), text)]);
+        }
     }
 
     /// The last lines of a summary.

@@ -1,10 +1,12 @@
 mod app_id;
 mod certificate;
 mod library;
+mod manifest;
 mod security_profile;
 mod signature;
 mod signer;
 mod throwaway;
+mod user_app;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,16 +14,17 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use gctest_remote::APP_ID;
-use serde::Deserialize;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 pub use app_id::AppId;
 pub(crate) use certificate::Certificate;
 pub use library::CPUS;
+use manifest::Manifest;
 pub use security_profile::{SecurityProfile, SecurityProfileError};
 use signature::Role;
 pub use signer::{KeyFile, Signer, SignerError};
+pub use user_app::UserApp;
 
 const MANIFEST: &str = "tizen-manifest.xml";
 const PROFILES: &str = "res/profile.xml";
@@ -56,37 +59,35 @@ enum Cause {
     Lacks(&'static str),
     #[error("its {MANIFEST} is malformed ({0})")]
     Manifest(#[from] quick_xml::DeError),
-    #[error("it holds the app {0:?}, not {APP_ID}")]
+    #[error("it holds the app {0:?}, not {APP_ID}\n  name your own app with --app")]
     OtherApp(String),
     #[error("it holds {0}, which would hide the device's own assembly; remove that file")]
     PlatformAssembly(String),
     #[error("its {0} {1}\n  use a released tpk, or build one with scripts/dist")]
     Library(String, String),
+    #[error(transparent)]
+    Unfit(#[from] user_app::Unfit),
 }
 
-#[derive(Deserialize)]
-struct Manifest {
-    #[serde(rename = "@package")]
-    package: String,
+impl Cause {
+    fn of(self, path: &Path) -> PackageError {
+        PackageError {
+            path: path.into(),
+            cause: self,
+        }
+    }
 }
 
 impl Package {
     /// Reads a tpk, or a folder laid out as one.
     pub fn open(path: &Path) -> Result<Self, PackageError> {
-        let files = if path.is_dir() {
-            read_folder(path)
-        } else {
-            read_zip(path)
-        };
-        files.and_then(Self::check).map_err(|cause| PackageError {
-            path: path.into(),
-            cause,
-        })
+        read(path)
+            .and_then(Self::check)
+            .map_err(|cause| cause.of(path))
     }
 
     fn check(files: Files) -> Result<Self, Cause> {
-        let manifest = files.get(MANIFEST).ok_or(Cause::Lacks(MANIFEST))?;
-        let manifest: Manifest = quick_xml::de::from_str(&gctest_files::text(manifest)?)?;
+        let manifest = Manifest::of(&files)?;
         if manifest.package != APP_ID {
             return Err(Cause::OtherApp(manifest.package));
         }
@@ -201,6 +202,14 @@ fn is_signature(name: &str) -> bool {
     name == AUTHOR_SIGNATURE || number().is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
+fn read(path: &Path) -> Result<Files, Cause> {
+    if path.is_dir() {
+        read_folder(path)
+    } else {
+        read_zip(path)
+    }
+}
+
 fn read_folder(folder: &Path) -> Result<Files, Cause> {
     // Before the walk, since the wrong folder may be huge.
     if !folder.join(MANIFEST).is_file() {
@@ -221,6 +230,10 @@ fn read_folder(folder: &Path) -> Result<Files, Cause> {
 }
 
 fn read_zip(path: &Path) -> Result<Files, Cause> {
+    // Opening a pipe would wait for a writer.
+    if !std::fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file").into());
+    }
     let mut zip = ZipArchive::new(File::open(path)?)?;
     let (mut files, mut room) = (Files::new(), MAX_BYTES);
     for index in 0..zip.len() {

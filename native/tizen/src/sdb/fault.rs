@@ -67,12 +67,14 @@ pub enum Fault {
     CertificateLapsed(String),
     #[error(
         "the device has this app from another author\n  sign with that author's certificate, or remove \
-         the app and the records that it has kept: {0}"
+         the app with all its data and records: {0}"
     )]
     OtherAuthor(String),
     #[error("the device refused the package: {said}\n  {cure}")]
     InstallRefused { said: String, cure: &'static str },
-    #[error("the app is not installed\n  run `gctest device install`")]
+    #[error(
+        "the app is not installed\n  run `gctest device install`, with --app if it is your own"
+    )]
     NotInstalled,
     #[error(
         "the app started, but did not answer within {} s\n  if its screen shows an error, that is \
@@ -84,6 +86,17 @@ pub enum Fault {
         "the app could not start: {0}\n  install it again, from the same release as this gctest"
     )]
     CannotStart(String),
+    #[error(
+        "the app started, but no recorder answered within {} s\n  the installed copy must be one that \
+         gctest wrapped, or one that calls Recorder.Start()\n  if it is, this firmware's sdb may not reach \
+         loopback: try --listen all",
+        .0.as_secs()
+    )]
+    NoRecorder(Duration),
+    #[error(
+        "the app runs, but is not being recorded: {0}\n  a retail TV loads an app's own library from Tizen 6.0 on; check its storage too"
+    )]
+    CannotRecord(String),
     #[error("the app refused the run: {0}")]
     Refused(String),
     #[error(

@@ -1,9 +1,11 @@
 use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
-use std::time::Instant;
-use std::{fs, thread};
+use std::time::{Duration, Instant};
+use std::{fs, io, mem, thread};
 
-use gctest_remote::{Client, ClientError, LAUNCH_FOLDER, LaunchFile, RunOrder, State};
+use gctest_remote::{
+    Client, ClientError, LAUNCH_FOLDER, LaunchFile, RECORDER_LAUNCH_FILE, RunOrder, State,
+};
 
 use super::link::{Link, POLL_INTERVAL};
 use super::{Device, Fault};
@@ -12,6 +14,11 @@ use crate::AppId;
 /// Below the ports that the kernel hands out itself.
 const DEVICE_PORTS: std::ops::Range<u16> = 10_000..26_000;
 
+/// A recorder writes something at least this often, even if the app does nothing.
+const QUIETEST_RECORDER: Duration = Duration::from_secs(4);
+/// After a part this long there is probably more, so the next is asked for at once.
+const BACKLOG_BYTES: usize = 64 << 10;
+
 /// Which of the device's addresses the app listens on.
 #[derive(Clone, Copy)]
 pub enum Listen {
@@ -19,7 +26,8 @@ pub enum Listen {
     All,
 }
 
-/// One start of an app, in a new process. Dropping it ends the app, unless the device is lost.
+/// One start of an app, in a new process. Dropping it ends the app, unless the device is lost or
+/// the user is working the app.
 pub struct RemoteApp<'a> {
     device: &'a Device,
     id: AppId,
@@ -57,7 +65,7 @@ impl<'a> RemoteApp<'a> {
         let mut app = Self::linked(device, id, launch)?;
         app.push_launch_file(&app.link.launch.to_bytes())?;
         let started = device.launch_app(id).and_then(|()| app.await_answer());
-        app.ends_with_us = started.is_ok() || device.sdb.is_interrupted();
+        app.ends_with_us = (started.is_ok() || device.sdb.is_interrupted()) && !app.is_in_use();
         started.map(|()| app)
     }
 
@@ -69,7 +77,7 @@ impl<'a> RemoteApp<'a> {
     ) -> Result<Option<Self>, Fault> {
         let mut app = Self::linked(device, id, launch)?;
         match app.link.ask(Client::record_names) {
-            Ok(_) => app.ends_with_us = true,
+            Ok(_) => app.ends_with_us = !app.is_in_use(),
             Err(Fault::AppKilled) => return Ok(None),
             Err(fault) => return Err(fault),
         }
@@ -85,6 +93,10 @@ impl<'a> RemoteApp<'a> {
         })
     }
 
+    fn is_in_use(&self) -> bool {
+        !self.id.is_ours() && self.link.launch.run.is_some()
+    }
+
     pub fn launch_file(&self) -> &LaunchFile {
         &self.link.launch
     }
@@ -94,10 +106,16 @@ impl<'a> RemoteApp<'a> {
         loop {
             match self.link.try_to(Client::state) {
                 Ok(_) => return Ok(()),
-                Err(ClientError::Failed(message)) => return Err(Fault::CannotStart(message)),
+                Err(ClientError::Failed(message)) if self.id.is_ours() => {
+                    return Err(Fault::CannotStart(message));
+                }
+                Err(ClientError::Failed(message)) => return Err(Fault::CannotRecord(message)),
                 Err(_) if start.elapsed() <= timeout => self.pause()?,
-                Err(_) if self.device.is_reachable() => return Err(Fault::NeverAnswered(timeout)),
-                Err(_) => return Err(Fault::Offline("no longer answering".into())),
+                Err(_) if !self.device.is_reachable() => {
+                    return Err(Fault::Offline("no longer answering".into()));
+                }
+                Err(_) if self.id.is_ours() => return Err(Fault::NeverAnswered(timeout)),
+                Err(_) => return Err(Fault::NoRecorder(timeout)),
             }
         }
     }
@@ -131,6 +149,41 @@ impl<'a> RemoteApp<'a> {
         })
     }
 
+    /// The names of the recordings that a user's app has kept, oldest first.
+    pub fn recording_names(&self) -> Result<Vec<String>, Fault> {
+        self.link.ask(Client::recording_names)
+    }
+
+    /// Hands a recording's bytes to `take` as they come, to its end. With no `name`, that is the one
+    /// that this start is making, and an interruption ends it.
+    pub fn read_recording(
+        &self,
+        name: Option<&str>,
+        mut take: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> Result<(), Fault> {
+        let (sdb, mut offset, mut heard) = (&self.device.sdb, 0, Instant::now());
+        let mut has_asked_to_end = false;
+        loop {
+            if sdb.is_interrupted() && name.is_some() {
+                return Err(Fault::Interrupted);
+            } else if sdb.is_interrupted() && !mem::replace(&mut has_asked_to_end, true) {
+                self.link.ask(Client::end_recording)?;
+            }
+            let part = self.link.ask(|client| client.recording(name, offset))?;
+            if part.is_past_end {
+                return Ok(());
+            } else if !part.bytes.is_empty() {
+                take(&part.bytes)?;
+                (offset, heard) = (offset + part.bytes.len() as u64, Instant::now());
+            } else if heard.elapsed() > sdb.timeout + QUIETEST_RECORDER {
+                return Err(Fault::AppFrozen(sdb.timeout));
+            }
+            if name.is_none() && part.bytes.len() < BACKLOG_BYTES {
+                thread::sleep(POLL_INTERVAL);
+            }
+        }
+    }
+
     fn pause(&self) -> Result<(), Fault> {
         thread::sleep(POLL_INTERVAL);
         if self.device.sdb.is_interrupted() {
@@ -144,7 +197,10 @@ impl<'a> RemoteApp<'a> {
         let folder = tempfile::Builder::new()
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir()?;
-        let file = folder.path().join(LaunchFile::file_name());
+        let file = folder.path().join(match self.id.is_ours() {
+            true => LaunchFile::file_name(),
+            false => RECORDER_LAUNCH_FILE.into(),
+        });
         fs::write(&file, contents)?;
         fs::set_permissions(&file, PermissionsExt::from_mode(0o644))?;
         // The app looks in one folder only. A device may know it by another name.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io, slice};
 
-use gctest_tizen::{CPUS, Package, Signer};
+use gctest_tizen::{AppId, CPUS, Package, Signer, UserApp};
 
 use super::signing::SigningArgs;
 use crate::exit::Failure;
@@ -18,7 +18,10 @@ const BUILT_FOLDER: &str = "dotnet/App/bin/package";
 #[derive(clap::Args)]
 #[command(next_help_heading = "Package")]
 pub struct PackageArgs {
-    /// The app: a tpk, or a folder laid out as one [default: TizenGCTest.tpk beside gctest; in a checkout, a new build]
+    /// Your own .NET app, in place of gctest's: a copy of this tpk gets the recorder
+    #[arg(long, value_name = "TPK")]
+    pub app: Option<PathBuf>,
+    /// gctest's app: a tpk, or a folder laid out as one [default: TizenGCTest.tpk beside gctest; in a checkout, a new build]
     #[arg(long, value_name = "PATH")]
     tpk: Option<PathBuf>,
     /// Pack the library for these CPUs only, as the store wants [default: all that the app has]
@@ -32,7 +35,13 @@ impl PackageArgs {
     /// The app, signed with the user's certificates. With none, it keeps the signatures that it
     /// has after `edit`, or else gets throwaway ones.
     pub fn signed(&self, edit: impl FnOnce(&mut Package)) -> Result<Package, Failure> {
-        // First, so that a mistyped password costs no build.
+        // First, so that neither a mistyped password nor an unfit app costs a build.
+        let theirs = self
+            .app
+            .as_deref()
+            .map(UserApp::open)
+            .transpose()
+            .map_err(Failure::bad_input)?;
         let signers = self.signing.signers()?;
         let source = self.tpk.clone().map_or_else(|| find_app(&self.cpu), Ok)?;
         let mut package = Package::open(&source).map_err(Failure::bad_input)?;
@@ -50,6 +59,16 @@ impl PackageArgs {
         if !self.cpu.is_empty() {
             package.keep_cpus(&self.cpu);
         }
+        if let Some(theirs) = theirs {
+            if let users @ [_, ..] = &theirs.entry_assembly_users()[..] {
+                output::warn(format_args!(
+                    "Assembly.GetEntryAssembly() is used in {}, and will give gctest's assembly\n  \
+                     if the app then misbehaves, call Recorder.Start() in it instead, from the NuGet package GcTest.Recorder",
+                    users.join(", ")
+                ));
+            }
+            package = theirs.wrapped(&package).map_err(Failure::bad_input)?;
+        }
         edit(&mut package);
         if let Some((author, distributors)) = signers.split_first() {
             package.sign(author, distributors);
@@ -64,6 +83,22 @@ impl PackageArgs {
         }
         Ok(package)
     }
+}
+
+/// The app that `--app` names, by its tpk, wrapped or not, or by its id. With none, gctest's own.
+pub fn installed_id(app: Option<&Path>) -> Result<AppId, Failure> {
+    let Some(path) = app else {
+        return Ok(AppId::ours());
+    };
+    let is_file = path.exists()
+        || path
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("tpk"));
+    let typed = path
+        .to_str()
+        .filter(|_| !is_file)
+        .and_then(|id| AppId::new(id, id));
+    typed.map_or_else(|| UserApp::id_in(path).map_err(Failure::bad_input), Ok)
 }
 
 fn find_app(cpus: &[String]) -> Result<PathBuf, Failure> {

@@ -39,7 +39,15 @@ impl Command {
 }
 
 pub fn install(attached: &Attached, device: &Device, package: &Package) -> Result<(), Failure> {
-    output::note(format_args!("{}: installing", attached.serial));
+    output::note(match package.id() {
+        id if id.is_ours() => format!("{}: installing", attached.serial),
+        id => format!(
+            "{}: installing; this replaces any installed {} with a copy that records itself, until you \
+             install your own tpk again. Its data is kept",
+            attached.serial,
+            id.package()
+        ),
+    });
     device.install(package)?;
     output::note(format_args!("{}: installed", attached.serial));
     Ok(())

@@ -1,9 +1,12 @@
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use gctest_record::Record;
-use gctest_session::interrupt;
+use gctest_session::{interrupt, journal};
 use gctest_tizen::{AppId, Attached, Device, Fault, RemoteApp};
 
+use super::app_package::installed_id;
+use super::recording::{self, Lines};
 use super::targets::{ResultArgs, TargetArgs};
 use super::unfinished::Unfinished;
 use crate::exit::{Exit, Failure};
@@ -13,6 +16,9 @@ use crate::progress::Progress;
 /// Copy the records that the app has kept, those of runs from the app grid too
 #[derive(clap::Args)]
 pub struct Args {
+    /// Those of your own app, named by its tpk or its id; this restarts it
+    #[arg(long, value_name = "TPK|ID")]
+    app: Option<PathBuf>,
     #[command(flatten)]
     targets: TargetArgs,
     #[command(flatten)]
@@ -21,10 +27,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
+        let id = installed_id(self.app.as_deref())?;
         Ok(self.targets.find()?.each(|attached, device| {
             let folder = self.results.folder(&self.targets, attached)?;
-            let app = self.reach(attached, device)?;
-            let names = app.record_names()?;
+            let app = self.reach(attached, device, &id, &folder)?;
+            let names = if id.is_ours() {
+                app.record_names()
+            } else {
+                app.recording_names()
+            }?;
             if names.is_empty() {
                 output::note(format_args!(
                     "{}: the app has kept no records",
@@ -33,11 +44,12 @@ impl Args {
             }
             let mut exit = Exit::Done;
             for name in names.iter().take_while(|_| !interrupt::requested()) {
-                let records = match app.record(name)? {
-                    Ok(json) => Record::parse(json.as_bytes()).map_err(|error| error.to_string()),
-                    Err(error) => Err(format!("cannot be read: {error}")),
+                let read = if id.is_ours() {
+                    read_records
+                } else {
+                    read_recording
                 };
-                match records {
+                match read(&app, name)? {
                     Ok(records) => records
                         .iter()
                         .try_for_each(|record| save(record, &folder))?,
@@ -52,23 +64,71 @@ impl Args {
     }
 
     /// Waits for a run that an earlier command left under way. Otherwise starts the app anew.
-    fn reach<'a>(&self, attached: &Attached, device: &'a Device) -> Result<RemoteApp<'a>, Fault> {
-        let id = AppId::ours();
-        let unfinished = Unfinished::of(attached, &id);
-        if let Some(app) = unfinished.resume(device, &id)? {
+    fn reach<'a>(
+        &self,
+        attached: &Attached,
+        device: &'a Device,
+        id: &AppId,
+        folder: &Path,
+    ) -> Result<RemoteApp<'a>, Failure> {
+        let unfinished = Unfinished::of(attached, id);
+        if let Some(app) = unfinished.resume(device, id)? {
             output::note(format_args!(
                 "{}: following the run that is under way",
                 attached.serial
             ));
-            let mut progress = Progress::new(&attached.serial);
-            match unfinished.during(&app, || app.follow(|fraction| progress.show(fraction))) {
-                // Its last checkpoint is among the records.
-                Err(Fault::AppKilled) => {}
-                followed => return followed.map(|_| app),
+            if id.is_ours() {
+                let mut progress = Progress::new(&attached.serial);
+                match unfinished.during(&app, || app.follow(|fraction| progress.show(fraction))) {
+                    // Its last checkpoint is among the records.
+                    Ok(_) | Err(Fault::AppKilled) => {}
+                    Err(fault) => return Err(fault.into()),
+                }
+            } else {
+                let lines = Lines {
+                    to_stderr: true,
+                    with_serial: self.targets.all,
+                };
+                output::files_of(&recording::follow(&app, attached, id, folder, lines)?);
+            }
+            if !matches!(app.record_names(), Err(Fault::AppKilled)) {
+                return Ok(app);
             }
         }
-        RemoteApp::start(device, None, self.results.listen())
+        Ok(RemoteApp::start_app(
+            device,
+            id,
+            None,
+            self.results.listen(),
+        )?)
     }
+}
+
+/// The inner error follows the file's name.
+type Fetched = Result<Result<Vec<Record>, String>, Fault>;
+
+fn read_records(app: &RemoteApp, name: &str) -> Fetched {
+    Ok(match app.record(name)? {
+        Ok(json) => Record::parse(json.as_bytes()).map_err(|error| error.to_string()),
+        Err(error) => Err(format!("cannot be read: {error}")),
+    })
+}
+
+fn read_recording(app: &RemoteApp, name: &str) -> Fetched {
+    let mut bytes = Vec::new();
+    let read = app.read_recording(Some(name), |part| {
+        bytes.extend(part);
+        let fits = bytes.len() as u64 <= (2 * journal::MAX_MIB) << 20;
+        fits.then_some(()).ok_or(io::ErrorKind::FileTooLarge.into())
+    });
+    let record = match read {
+        Ok(()) => journal::parse(&bytes),
+        Err(Fault::Io(error)) => Err(error),
+        Err(fault) => return Err(fault),
+    };
+    Ok(record
+        .map(|record| vec![record])
+        .map_err(|error| format!("cannot be read: {error}")))
 }
 
 /// No entry goes into the text file: a second fetch would repeat it.

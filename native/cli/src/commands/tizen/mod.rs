@@ -5,6 +5,7 @@ mod device;
 mod fetch;
 mod pack;
 mod progress;
+mod recording;
 mod run;
 mod signing;
 mod targets;

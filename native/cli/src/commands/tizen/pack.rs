@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use gctest_session::journal;
+
 use super::app_package::PackageArgs;
 use crate::args::ProfileArgs;
 use crate::exit::{Exit, Failure};
@@ -8,7 +10,8 @@ use crate::output;
 const EXAMPLES: &str = "\
 Examples:
   gctest pack --security-profile MyTV -o signed.tpk
-  gctest pack --tpk TizenGCTest.tpk --author author.p12 --distributor distributor.p12 -o signed.tpk";
+  gctest pack --tpk TizenGCTest.tpk --author author.p12 --distributor distributor.p12 -o signed.tpk
+  gctest pack --app MyApp.tpk --security-profile -o recorded.tpk      your own app, for a tester";
 
 /// Make a signed tpk, the app's package for Tizen devices
 #[derive(clap::Args)]
@@ -18,7 +21,7 @@ pub struct Args {
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
     /// The profile file to pack, in place of the app's own
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "app")]
     profile: Option<PathBuf>,
     #[command(flatten)]
     package: PackageArgs,
@@ -26,6 +29,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
+        self.check_output()?;
         let profiles = self.profile.as_deref().map(checked_profiles).transpose()?;
         let package = self.package.signed(|package| {
             package.remove_signatures();
@@ -41,7 +45,27 @@ impl Args {
             "saved {file}, for {}",
             package.cpus().join(", ")
         ));
+        if self.package.app.is_some() {
+            output::note(format_args!(
+                "installing it replaces {id}; each start is then recorded on the device, in up to {} MiB in all, \
+                 for `gctest device fetch --app {file}`",
+                2 * journal::MAX_MIB,
+                id = package.id().package(),
+            ));
+        }
         Ok(Exit::Done)
+    }
+
+    fn check_output(&self) -> Result<(), Failure> {
+        let real = |path: &Path| path.canonicalize().ok();
+        let output =
+            real(&self.output).or_else(|| real(Path::new(".").join(&self.output).parent()?));
+        match self.package.app.as_deref().and_then(real).zip(output) {
+            Some((theirs, output)) if output.starts_with(&theirs) => Err(Failure::bad_input(
+                "--output would change the app that --app names; choose another file",
+            )),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -3,29 +3,39 @@ use std::slice;
 
 use clap::value_parser;
 use gctest_engine::Request;
-use gctest_record::{EventSource, Heap, Record};
+use gctest_record::{App, EventSource, Heap, Record};
 use gctest_remote::RunOrder;
-use gctest_session::{Outcome, interrupt};
-use gctest_tizen::{AppId, Attached, Device, RemoteApp};
+use gctest_report::explain;
+use gctest_session::{Outcome, Recorder, interrupt};
+use gctest_tizen::{AppId, Attached, Device, Package, RemoteApp};
+use parking_lot::Mutex;
 
-use super::app_package::PackageArgs;
+use super::app_package::{PackageArgs, installed_id};
 use super::device::install;
 use super::progress::DeviceProgress;
+use super::recording::{self, Lines};
 use super::targets::{ResultArgs, TargetArgs, Targets};
 use super::unfinished::Unfinished;
-use crate::args::WorkloadArgs;
+use crate::args::{RecordingArgs, WorkloadArgs};
 use crate::exit::{Exit, Failure};
 use crate::output;
+
+const SECONDS: &str = "seconds";
 
 const EXAMPLES: &str = "\
 Examples:
   gctest device run --security-profile MyTV
   gctest device run --tpk signed.tpk --all --launches 6 --out results
-  gctest device run frames --no-install -s 192.168.0.101";
+  gctest device run frames --no-install -s 192.168.0.101
+  gctest device run --app MyApp.tpk --security-profile --seconds 120      your own app, as you work it";
 
-/// Install the app, run a scenario on the device and print its result
+/// Install the app, run a scenario on the device and print its result; or record your own app there
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("heap", |arg| arg.hide(true)), mut_arg("events", |arg| arg.hide(true)))]
+#[command(mut_arg(SECONDS, |seconds| {
+    let of_frames = seconds.get_help().cloned().unwrap_or_default();
+    seconds.help(format!("--app: end the recording after this long\nframes: {of_frames}"))
+}))]
 pub struct Args {
     #[command(flatten)]
     targets: TargetArgs,
@@ -48,6 +58,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
+        if self.package.app.is_some() {
+            return self.record_app();
+        }
         let requests = self.workload.requests()?;
         let orders = requests
             .iter()
@@ -83,6 +96,65 @@ impl Args {
         });
         self.print(&targets, progress.into_outcomes(), launches > 1)
             .map(|()| exit)
+    }
+
+    fn record_app(&self) -> Result<Exit, Failure> {
+        let order = self.recording_order()?;
+        let id = installed_id(self.package.app.as_deref().filter(|_| self.no_install))?;
+        let package = (!self.no_install)
+            .then(|| self.package.signed(|_| ()))
+            .transpose()?;
+        let id = package.as_ref().map_or(&id, Package::id);
+        let targets = self.targets.find()?;
+        let lines = Lines {
+            to_stderr: self.json,
+            with_serial: self.targets.all,
+        };
+        let outcomes = Mutex::new(BTreeMap::<_, Vec<_>>::new());
+        let exit = targets.each_until_ctrl_c(|attached, device| {
+            let folder = self.results.folder(&self.targets, attached)?;
+            package
+                .iter()
+                .try_for_each(|package| install(attached, device, package))?;
+            let mut exit = Exit::Done;
+            for _ in 0..self.launches {
+                let app =
+                    RemoteApp::start_app(device, id, Some(order.clone()), self.results.listen())?;
+                let outcome = recording::follow(&app, attached, id, &folder, lines)?;
+                exit = exit.max(Exit::of(&outcome));
+                outcomes
+                    .lock()
+                    .entry(attached.serial.clone())
+                    .or_default()
+                    .push(outcome);
+                if interrupt::requested() {
+                    break;
+                }
+            }
+            Ok(exit)
+        });
+        self.print(&targets, outcomes.into_inner(), self.launches > 1)
+            .map(|()| exit)
+    }
+
+    fn recording_order(&self) -> Result<RunOrder, Failure> {
+        let mut workload = self.workload.clone();
+        let seconds = workload.options.0.remove(SECONDS);
+        workload.scenario.take_if(|name| name == App::SCENARIO);
+        if let Some(option) = workload.first_given() {
+            return Err(Failure::bad_input(format!(
+                "{option} is for gctest's own scenarios, not for --app"
+            )));
+        }
+        let limit_ms = RecordingArgs::default().scope(seconds.as_deref())?.limit_ms;
+        Ok(RunOrder {
+            scenario: App::SCENARIO.into(),
+            options: limit_ms
+                .iter()
+                .map(|ms| (Recorder::LIMIT_OPTION.into(), ms.to_string()))
+                .collect(),
+            ..RunOrder::default()
+        })
     }
 
     /// The device does its own planning, since it has its own number of CPUs.
@@ -141,15 +213,21 @@ impl Args {
             let outcomes = devices.remove(&attached.serial).unwrap_or_default();
             outcomes.iter().for_each(output::files_of);
             let records: Vec<_> = outcomes.into_iter().map(|outcome| outcome.record).collect();
-            if self.targets.all && !self.json && !records.is_empty() {
-                let summary = gctest_report::launches_summary(&records);
-                output::text(format_args!(
-                    "== {} ({})\n{summary}\n",
-                    attached.serial, attached.name
-                ))?;
-            } else {
+            if self.json || records.is_empty() {
                 all.extend(records);
+                continue;
             }
+            let mut text = gctest_report::launches_summary(&records);
+            if let [record @ Record { app: Some(_), .. }] = &records[..] {
+                text = format!(
+                    "\n{text}\n{}",
+                    explain::causes(record, &explain::explain(record)).to_text()
+                );
+            }
+            if self.targets.all {
+                text = format!("== {} ({})\n{text}\n", attached.serial, attached.name);
+            }
+            output::text(text)?;
         }
         if all.is_empty() {
             return Ok(());

@@ -107,12 +107,25 @@ impl Targets {
     /// Does `work` on each device, on a thread of its own, and reports each failure as it comes.
     /// From here on, Ctrl-C only sets a flag, so that the devices are left tidy.
     pub fn each(&self, work: impl Fn(&Attached, &Device) -> Result<Exit, Failure> + Sync) -> Exit {
+        let exit = self.each_until_ctrl_c(work);
+        if interrupt::requested() {
+            Exit::Interrupted
+        } else {
+            exit
+        }
+    }
+
+    /// As [`Targets::each`], for work that Ctrl-C brings to its normal end.
+    pub fn each_until_ctrl_c(
+        &self,
+        work: impl Fn(&Attached, &Device) -> Result<Exit, Failure> + Sync,
+    ) -> Exit {
         interrupt::catch();
         let work_on = |attached: &Attached| {
             let device = Device::connect(&self.sdb, attached).map_err(Failure::from);
             match device.and_then(|device| work(attached, &device)) {
                 // Ctrl-C also ends an sdb that is running, which looks like a fault.
-                _ if interrupt::requested() => Exit::Interrupted,
+                Err(_) if interrupt::requested() => Exit::Interrupted,
                 Ok(exit) => exit,
                 Err(failure) => {
                     output::note(format_args!(

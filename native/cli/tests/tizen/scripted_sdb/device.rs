@@ -45,7 +45,11 @@ pub struct ScriptedDevice {
     pub install_failure: Option<(i32, &'static str)>,
     /// Whether sdb can reach a socket that listens on loopback only.
     pub reaches_loopback: bool,
-    installed: bool,
+    /// The package and the application that its commands know.
+    pub ids: [&'static str; 2],
+    pub runtime: &'static str,
+    pub variables: Vec<(&'static str, &'static str)>,
+    pub installed: bool,
     pub app: Option<App>,
     pub tunnels: Vec<Tunnel>,
     /// Every command so far.
@@ -78,6 +82,9 @@ impl ScriptedDevice {
             install_answer: None,
             install_failure: None,
             reaches_loopback: true,
+            ids: [APP_ID; 2],
+            runtime: "8",
+            variables: Vec::new(),
             installed: false,
             app: None,
             tunnels: Vec::new(),
@@ -134,7 +141,7 @@ impl ScriptedDevice {
     }
 
     pub fn start_app(&mut self) {
-        self.app = Some(self.disk.start());
+        self.app = Some(self.disk.start_with(self.runtime, &self.variables));
     }
 
     pub(super) fn listing(&self) -> Option<String> {
@@ -165,6 +172,7 @@ impl ScriptedDevice {
             self.drops.remove(place);
             return Some(String::new());
         }
+        let [package, app] = self.ids;
         let answer = match (self.kind == Kind::Tv, command) {
             (_, ["capability"]) => self.capabilities(),
             (_, ["push", local, remote]) => self.push(local, remote),
@@ -189,32 +197,32 @@ impl ScriptedDevice {
             }
             (false, ["install", tpk]) => match self.install(Path::new(tpk)) {
                 Ok(()) => format!(
-                    "__return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[end] val[ok]\n"
+                    "__return_cb req_id[1] pkg_type[tpk] pkgid[{package}] key[end] val[ok]\n"
                 ),
                 Err((code, reason)) => format!(
-                    "__return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[error] val[{code}]\n\
-                     __return_cb req_id[1] pkg_type[tpk] pkgid[{APP_ID}] key[end] val[fail]\n\
+                    "__return_cb req_id[1] pkg_type[tpk] pkgid[{package}] key[error] val[{code}]\n\
+                     __return_cb req_id[1] pkg_type[tpk] pkgid[{package}] key[end] val[fail]\n\
                      processing result : {reason} [{code}] failed\n"
                 ),
             },
-            (true, ["shell", "0", "vd_appinstall", APP_ID, tpk]) => {
+            (true, ["shell", "0", "vd_appinstall", id, tpk]) if *id == package => {
                 match self.install(&self.pushed(tpk).unwrap()) {
-                    Ok(()) => format!("app_id[{APP_ID}] install completed\n"),
+                    Ok(()) => format!("app_id[{package}] install completed\n"),
                     Err((code, reason)) => {
-                        format!("app_id[{APP_ID}] install failed[118, {code}], reason: {reason}\n")
+                        format!("app_id[{package}] install failed[118, {code}], reason: {reason}\n")
                     }
                 }
             }
-            (false, ["shell", "app_launcher", "-e", APP_ID]) => {
+            (false, ["shell", "app_launcher", "-e", id]) if *id == app => {
                 self.launch("is not avaible for the user")
             }
-            (true, ["shell", "0", "execute", APP_ID]) => {
+            (true, ["shell", "0", "execute", id]) if *id == app => {
                 self.launch("is not available for the user")
             }
-            (false, ["shell", "app_launcher", "-k", APP_ID]) => {
+            (false, ["shell", "app_launcher", "-k", id]) if *id == app => {
                 self.kill("Kill appId", "App isn't running")
             }
-            (true, ["shell", "0", "kill", APP_ID]) => {
+            (true, ["shell", "0", "kill", id]) if *id == package => {
                 self.kill("is Terminated", "is already Terminated")
             }
             (true, _) => "closed\n".into(),
@@ -297,7 +305,7 @@ impl ScriptedDevice {
 
     fn launch(&mut self, complaint: &str) -> String {
         if !self.installed {
-            return format!("The app with ID: {APP_ID} {complaint} 5001\n");
+            return format!("The app with ID: {} {complaint} 5001\n", self.ids[1]);
         }
         // One that is running only comes to the front.
         if self.app.is_none() {
@@ -307,7 +315,11 @@ impl ScriptedDevice {
     }
 
     fn kill(&mut self, done: &str, needless: &str) -> String {
-        format!("{APP_ID} {}\n", self.app.take().map_or(needless, |_| done))
+        format!(
+            "{} {}\n",
+            self.ids[0],
+            self.app.take().map_or(needless, |_| done)
+        )
     }
 }
 

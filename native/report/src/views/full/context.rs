@@ -208,6 +208,8 @@ fn command<'a>(
         Some(app) if app.origin == AppOrigin::Attach => {
             return Some(format!("gctest attach {}", app.process.as_ref()?.pid));
         }
+        // The record does not know the tpk, nor what the user did in the app.
+        Some(app) if app.origin == AppOrigin::Recorder => return None,
         Some(_) => {}
     }
     let mut option = |name: &str, value: String| words.extend([format!("--{name}"), value]);

@@ -60,6 +60,7 @@ fn story(document: &mut Document, record: &Record, set: &Launches, with_charts: 
             document.note(&explanation.answer);
         }
         document.causes(record, &explanation);
+        document.marks(&explanation);
         explanation
             .missing
             .iter()

@@ -1,0 +1,67 @@
+using System;
+using System.Linq;
+using Tizen.NUI;
+using Tizen.NUI.BaseComponents;
+
+namespace PlantedApp;
+
+/// <summary>An ordinary NUI app that knows nothing of gctest. Its fault: it collects ten times a second.</summary>
+internal sealed class Gallery : NUIApplication
+{
+    private readonly object[] _thumbnails = Enumerable.Range(0, 150_000).Select(_ => new object()).ToArray();
+    private Timer? _timer;
+    private int _picture = 1;
+
+    private static int Main(string[] args)
+    {
+        new Gallery().Run(args);
+        return 7;
+    }
+
+    protected override void OnCreate()
+    {
+        base.OnCreate();
+        Window window = Window.Instance;
+        window.BackgroundColor = new Color(0.1f, 0.2f, 0.3f, 1);
+        var label = new TextLabel { Text = "Picture 1", TextColor = new Color(1, 1, 1, 1), PixelSize = 64, PositionX = 80, PositionY = 80 };
+        window.Add(label);
+        window.KeyEvent += (_, e) =>
+        {
+            if (e.Key.State == Key.StateType.Down)
+            {
+                OnKey(e.Key.KeyPressedName);
+                label.Text = $"Picture {_picture}";
+            }
+        };
+        _timer = new Timer(100);
+        _timer.Tick += (_, _) => Refresh();
+        _timer.Start();
+    }
+
+    private void OnKey(string name)
+    {
+        switch (name)
+        {
+            case "Right":
+                _picture++;
+                break;
+            case "Down":
+                throw new InvalidOperationException("there is no picture below");
+            case "XF86Back" or "Escape":
+                Exit();
+                break;
+        }
+    }
+
+    private bool Refresh()
+    {
+        var random = new Random();
+        for (int i = 0; i < 2000; i++)
+        {
+            _thumbnails[random.Next(_thumbnails.Length)] = new byte[random.Next(200)];
+        }
+
+        GC.Collect();
+        return true;
+    }
+}

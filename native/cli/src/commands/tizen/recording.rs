@@ -1,0 +1,95 @@
+//! Follows the recorder in the user's own app, and shows each collection as it comes.
+
+use std::path::Path;
+
+use gctest_engine::observe::Entry;
+use gctest_record::EventSource;
+use gctest_session::{Outcome, journal};
+use gctest_tizen::{AppId, Attached, Fault, RemoteApp};
+
+use super::unfinished::Unfinished;
+use crate::exit::Failure;
+use crate::{output, program};
+
+/// Where the live lines go.
+#[derive(Clone, Copy)]
+pub struct Lines {
+    /// Standard output is for something else.
+    pub to_stderr: bool,
+    /// Several devices share them.
+    pub with_serial: bool,
+}
+
+/// Saves the record in `folder`. After a fault, that is as much as had come.
+pub fn follow(
+    app: &RemoteApp,
+    attached: &Attached,
+    id: &AppId,
+    folder: &Path,
+    lines: Lines,
+) -> Result<Outcome, Failure> {
+    let mut reader = journal::Reader::default();
+    let followed = Unfinished::of(attached, id).during(app, || {
+        app.read_recording(None, |bytes| {
+            reader.feed(bytes, |entry| show(entry, attached, lines))
+        })
+    });
+    let has_ended = reader.has_ended();
+    let outcome = reader
+        .into_record()
+        .map(|record| program::save(record, folder));
+    match (followed, outcome) {
+        // That is how most sessions on a TV end, and the record says that it has no end.
+        (Err(Fault::AppKilled), Ok(outcome)) => Ok(outcome),
+        (_, Ok(outcome)) if has_ended => Ok(outcome),
+        (followed, outcome) => {
+            outcome.iter().for_each(output::files_of);
+            let problem = match followed {
+                Ok(()) => "the recorder stopped early; the device's storage may be full".into(),
+                Err(Fault::AppKilled) => "the app ended before it had sent anything".into(),
+                Err(fault) => fault.to_string(),
+            };
+            Err(Failure::failed(problem.replace(
+                "device fetch`",
+                &format!("device fetch --app {}`", id.app()),
+            )))
+        }
+    }
+}
+
+fn show(entry: &Entry, attached: &Attached, lines: Lines) {
+    let serial = &attached.serial;
+    let line = match entry {
+        Entry::Collection(collection) => {
+            program::live_line(collection, collection.start_ns.unwrap_or(0))
+        }
+        Entry::Mark(mark) => format!("{:>9.3} s  mark {:?}", mark.at_ns as f64 / 1e9, mark.name),
+        Entry::Start(start) => {
+            let source = match start.source {
+                EventSource::EventPipe => "through the diagnostics socket",
+                EventSource::EventListener => {
+                    "through an EventListener, which gives less and allocates some kilobytes a collection"
+                }
+                EventSource::Counters => "only the runtime's totals",
+            };
+            let reason = start
+                .source_reason
+                .as_ref()
+                .map_or(String::new(), |reason| format!(" ({reason})"));
+            return output::note(format_args!(
+                "{serial}: recording {source}{reason}; work the app now. Ctrl-C ends the recording, not the app"
+            ));
+        }
+        _ => return,
+    };
+    let line = if lines.with_serial {
+        format!("{serial}  {line}")
+    } else {
+        line
+    };
+    if lines.to_stderr {
+        output::note(line);
+    } else {
+        let _ = output::text(format_args!("{line}\n"));
+    }
+}

@@ -1,0 +1,192 @@
+use std::collections::BTreeMap;
+
+use gctest_events::MAX_COLLECTIONS;
+use gctest_record::{Collection, EventSource, Record, Status};
+
+use super::{Beginning, Ending, Entry, Reading};
+use crate::phase::add_collections;
+use crate::phase_start::FIGURES;
+use crate::recorder::Recorded;
+
+/// A record keeps this many.
+pub const MAX_MARKS: usize = 10_000;
+/// A pause at least this long, that ends this near a thaw, may be the freeze itself.
+const FREEZE_NS: u64 = 100_000_000;
+
+/// Makes a record from the entries of one recording, whole or not.
+pub struct Replay {
+    pub beginning: Beginning,
+    /// Whether the last entry has come.
+    pub ending: Option<Ending>,
+    collections: BTreeMap<u64, Collection>,
+    reading: Option<Reading>,
+    thaws: Vec<u64>,
+    dropped_marks: bool,
+}
+
+impl Replay {
+    pub fn new(beginning: Beginning) -> Self {
+        Self {
+            beginning,
+            ending: None,
+            collections: BTreeMap::new(),
+            reading: None,
+            thaws: Vec::new(),
+            dropped_marks: false,
+        }
+    }
+
+    /// Whether `entry` is worth showing as it comes: anything but a collection that is unfinished, or was shown.
+    pub fn is_news(&self, entry: &Entry) -> bool {
+        let is_over = |collection: &Collection| collection.total_ns.is_some();
+        match entry {
+            Entry::Collection(new) => {
+                is_over(new) && !self.collections.get(&new.index).is_some_and(is_over)
+            }
+            _ => true,
+        }
+    }
+
+    pub fn take(&mut self, entry: Entry) {
+        let record = &mut self.beginning.record;
+        match entry {
+            Entry::Collection(collection) if self.collections.len() < MAX_COLLECTIONS => {
+                self.collections.insert(collection.index, *collection);
+            }
+            Entry::Mark(mark) if record.marks.len() < MAX_MARKS => record.marks.push(mark),
+            Entry::Mark(_) => self.dropped_marks = true,
+            Entry::Thawed(at_ns) if self.thaws.len() < MAX_MARKS => self.thaws.push(at_ns),
+            Entry::Reading(reading) => self.reading = Some(reading),
+            Entry::End { cause, disturbance } => {
+                (self.ending, record.disturbance) = (Some(cause), Some(disturbance));
+            }
+            Entry::Start(_) | Entry::Collection(_) | Entry::Thawed(_) => {}
+        }
+    }
+
+    /// It covers the time up to the latest reading.
+    pub fn into_record(self) -> Record {
+        let Beginning {
+            mut record,
+            source,
+            source_reason,
+            counters,
+        } = self.beginning;
+        let follows = |reading: &Reading| {
+            let pairs = reading
+                .counters
+                .collections
+                .iter()
+                .zip(counters.collections);
+            reading.counters.pause_total_ns >= counters.pause_total_ns
+                && pairs
+                    .into_iter()
+                    .all(|(&after, before)| (before..u64::MAX).contains(&after))
+        };
+        let Some(reading) = self.reading.filter(follows) else {
+            let reason = "the app ended within about a second, before anything was stored";
+            FIGURES
+                .iter()
+                .for_each(|path| record.mark_unavailable(path, reason));
+            (record.status, record.error) = (Status::Failed, Some(reason.into()));
+            return record;
+        };
+        (record.wall_ns, record.cpu_ns) = (Some(reading.wall_ns), Some(reading.cpu_ns));
+        record.peak_rss_bytes = reading.peak_rss_bytes;
+        if reading.peak_rss_bytes.is_none() {
+            record.mark_unavailable(
+                "peak_rss_bytes",
+                "the system gave no peak for the time of the recording",
+            );
+        }
+        let recorded = Recorded {
+            source,
+            reason: source_reason,
+            collections: (source != EventSource::Counters)
+                .then(|| self.collections.into_values().collect()),
+        };
+        add_collections(
+            &mut record,
+            counters,
+            reading.counters,
+            recorded,
+            0..reading.wall_ns,
+        );
+        add_allocation(&mut record);
+        record.marks.retain(|mark| mark.at_ns <= reading.wall_ns);
+        record.marks.sort_by_key(|mark| mark.at_ns);
+        if self.dropped_marks {
+            record.warnings.push(format!(
+                "The record holds only the first {MAX_MARKS} marks."
+            ));
+        }
+        conclude(&mut record, self.ending);
+        add_freezes(&mut record, &self.thaws);
+        record.audit.passed = record.audit_verdict();
+        record
+    }
+}
+
+fn add_allocation(record: &mut Record) {
+    let collections = record.collections().unwrap_or_default().iter();
+    let sum = collections
+        .filter_map(|one| one.allocated_bytes)
+        .reduce(u64::saturating_add);
+    let is_whole = record.audit.counted_collections == record.audit.recorded_collections;
+    record.audit.allocated_bytes = sum.filter(|_| is_whole);
+    if record.audit.allocated_bytes.is_none() {
+        record.mark_unavailable(
+            "audit.allocated_bytes",
+            "only the diagnostics socket gives it, and only between two collections in a row",
+        );
+    }
+    record.mark_unavailable("audit.planned_bytes", "a program has no allocation plan");
+}
+
+fn conclude(record: &mut Record, ending: Option<Ending>) {
+    record.status = Status::Completed;
+    record.app.get_or_insert_default().timed |= ending != Some(Ending::Exited);
+    match ending {
+        Some(Ending::Exited | Ending::Stopped) => {}
+        Some(Ending::Full(mib)) => {
+            record.warnings.push(format!("The recording ended early, at its limit of {mib} MiB."));
+        }
+        Some(Ending::Crashed(exception)) => {
+            let is_memory = exception.starts_with("System.OutOfMemoryException");
+            record.status = if is_memory { Status::OutOfMemory } else { Status::Failed };
+            record.error = Some(format!("the app ended with an unhandled {exception}"));
+        }
+        None => record.warnings.push(
+            "The recording has no end, as when the app is killed, so its last two seconds may be missing.".into(),
+        ),
+    }
+}
+
+/// A TV freezes an app that is out of sight. That spoils the pauses only if it happened within one.
+fn add_freezes(record: &mut Record, thaws: &[u64]) {
+    let thaws: Vec<_> = thaws
+        .iter()
+        .copied()
+        .filter(|&at_ns| Some(at_ns) <= record.wall_ns)
+        .collect();
+    let pauses = record
+        .collections()
+        .into_iter()
+        .flatten()
+        .flat_map(|one| &one.pauses);
+    let spoilt = pauses
+        .filter(|pause| pause.duration_ns >= FREEZE_NS)
+        .find_map(|pause| {
+            let around = pause.start_ns..pause.end_ns().saturating_add(FREEZE_NS);
+            thaws.iter().copied().find(|at_ns| around.contains(at_ns))
+        });
+    record.resumed_from_stop_at_ns = spoilt;
+    record.fail_if_stopped();
+    if let (Some(&first_ns), None) = (thaws.first(), spoilt) {
+        record.warnings.push(format!(
+            "The app was frozen, as it may be while out of sight, and first ran again at {:.1} s. \
+             Its pauses are valid, but its time includes the freeze, which lowers every rate and share.",
+            first_ns as f64 / 1e9
+        ));
+    }
+}
