@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
+using System.Reflection;
 using System.Runtime;
 using System.Runtime.InteropServices;
 using GcTest.Interop;
@@ -18,7 +19,7 @@ internal static class RuntimeFacts
             GC.Collect(0);
         }
 
-        State(runtime, "description", RuntimeInformation.FrameworkDescription);
+        State(runtime, "description", Description());
         State(runtime, "version", Environment.Version);
         State(runtime, "server_gc", GCSettings.IsServerGC);
         State(runtime, "latency_mode", GCSettings.LatencyMode);
@@ -35,6 +36,11 @@ internal static class RuntimeFacts
         State(runtime, "tiered_compilation", AppContext.GetData("System.Runtime.TieredCompilation") ?? true);
         State(runtime, "assembly", typeof(RuntimeFacts).Assembly.GetName().Name);
     }
+
+    /// <summary>On .NET 6 to 8, FrameworkDescription wakes the shared ArrayPool, which then allocates after every gen2 collection.</summary>
+    private static string Description() => Environment.Version.Major is < 6 or > 8
+        ? RuntimeInformation.FrameworkDescription
+        : ".NET " + typeof(object).Assembly.GetCustomAttribute<AssemblyInformationalVersionAttribute>().InformationalVersion.Split('+')[0];
 
     private static void State(ulong runtime, string key, object value)
     {

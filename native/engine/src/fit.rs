@@ -79,7 +79,7 @@ impl Fitted {
             let now = &fitted.request.workload;
             let sizes = fit.sizes.iter().filter(|spec| is_default(spec));
             let smaller = sizes.filter_map(|spec| with_half_of(spec, now));
-            let smaller = smaller.chain(with_half_the_profile(now).filter(|_| is_packed));
+            let smaller = smaller.chain(with_smaller_profile(now).filter(|_| is_packed));
             let best = smaller
                 .map(|work| ((fit.need_bytes)(&work), work))
                 .min_by_key(|(need, _)| *need)
@@ -121,8 +121,10 @@ impl Fitted {
 
 fn sizes(work: &Workload) -> impl Iterator<Item = (&str, u64)> {
     let options = work.options.iter().map(|(name, &value)| (&**name, value));
-    let total = work.profile.as_ref().map(|profile| profile.total_mib);
-    options.chain(total.map(|mib| ("total_size", mib.into())))
+    let of_profile = work.profile.iter().flat_map(|profile| {
+        [("total_size", profile.total_mib.into()), ("bucket_size", profile.bucket_mib.into())]
+    });
+    options.chain(of_profile)
 }
 
 fn with_half_of(spec: &OptionSpec, work: &Workload) -> Option<Workload> {
@@ -132,14 +134,17 @@ fn with_half_of(spec: &OptionSpec, work: &Workload) -> Option<Workload> {
     spec.range.contains(&half).then_some(smaller)
 }
 
-fn with_half_the_profile(work: &Workload) -> Option<Workload> {
-    let profile = work.profile.as_ref()?;
-    let half = Profile {
-        total_mib: profile.total_mib / 2,
-        ..profile.clone()
-    };
-    gctest_workload::Plan::new(&half, crate::cpu_count()).ok()?;
-    Some(Workload {
+/// The total holds the long-lived objects, and the buckets hold the others.
+fn with_smaller_profile(work: &Workload) -> impl Iterator<Item = Workload> {
+    let halves = work.profile.iter().flat_map(|profile| {
+        [(2, 1), (1, 2)].map(|(of_total, of_bucket)| Profile {
+            total_mib: profile.total_mib / of_total,
+            bucket_mib: (profile.bucket_mib / of_bucket).max(1),
+            ..profile.clone()
+        })
+    });
+    let valid = halves.filter(|half| gctest_workload::Plan::new(half, crate::cpu_count()).is_ok());
+    valid.map(|half| Workload {
         profile: Some(half),
         ..work.clone()
     })

@@ -45,7 +45,9 @@ fn after_collections(command: &mut Command, serials: &[&str], then: impl FnOnce(
             .filter(|line| line.contains(serial) && line.contains("induced"))
             .count()
     };
+    // If one device fails, the others would go on for ever.
     while serials.iter().any(|serial| shown(&stdout, serial) < 20)
+        && stdout.len() < 300_000
         && lines.read_line(&mut stdout).unwrap() > 0
     {}
     then(&gctest);

@@ -103,7 +103,7 @@ impl Design {
 
     fn draw_axes(&self, canvas: &mut Canvas, chart: &Chart) {
         let (plot, size) = (self.plot, self.font_size);
-        let (centered, height) = (Font::centered(size, color::QUIET), size * 1.25);
+        let (centered, height) = (Font::centered(size, color::QUIET), size * 1.3);
         let text_of =
             |axis: &Axis, index: usize| match self.names_axes || index + 1 < axis.ticks.len() {
                 true => axis.ticks[index].label.clone(),

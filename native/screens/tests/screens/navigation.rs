@@ -122,6 +122,7 @@ fn a_watch_needs_only_its_bezel_and_its_glass() {
     assert_eq!(user.turn(3).turn(-1).focused()[0], "Settings");
     assert_eq!(user.drag((180, 200), (185, 100)).focused()[0], "History");
     user.tap("Settings")
+        .turn(4)
         .tap("Iterations")
         .turn(2)
         .tap("+")

@@ -79,7 +79,8 @@ impl Device {
     pub fn start_at_menu(&self, display: Display) -> User {
         let listen = "127.0.0.1:0".parse().unwrap();
         let launch = LaunchFile {
-            run_id: "test".into(),
+            // The app obeys each id once.
+            run_id: fastrand::u64(..).to_string(),
             token: "secret".into(),
             listen,
             run: None,

@@ -16,6 +16,8 @@ const FULL_LAUNCHES: usize = 3;
 const BORDERLINE_LAUNCHES: usize = 7;
 /// The most launches spent on telling the best few apart.
 const RACE_LAUNCHES: usize = 6;
+/// A gain of this many least gains makes gen0 worth another look.
+const LEAP: f64 = 4.0;
 const MOST_CHOICES: usize = 3;
 /// A first look at gen0, on both sides of the default.
 const LADDER: [u64; 6] = [MIB / 4, MIB, 4 * MIB, 16 * MIB, 64 * MIB, 128 * MIB];
@@ -246,11 +248,16 @@ impl<'a, E> Search<'a, E> {
             let is_close = |index: usize| {
                 self.scores[index].hopeful < self.scores[leader].cost + self.least_gain
             };
-            if frees_gen0(&setting) && index.is_some_and(is_close) {
+            let is_rival = frees_gen0(&setting) && index.is_some_and(is_close);
+            // A large gain removes the cost that gen0 was chosen against.
+            let is_leap = index.is_some_and(|index| {
+                self.scores[index].cost < self.scores[leader].cost - LEAP * self.least_gain
+            });
+            if is_rival || is_leap {
                 self.try_once(next.with_gen0(None))?;
             }
             tried.push(setting);
-            if self.leader()? != leader {
+            if self.leader()? != leader && (is_rival || is_leap) {
                 self.refine_gen0()?;
             }
         }
