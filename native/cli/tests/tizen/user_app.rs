@@ -254,10 +254,8 @@ fn fetch_follows_a_recording_whose_computer_went_away() {
 #[test]
 fn an_app_that_cannot_be_recorded_runs_all_the_same_and_the_computer_is_told() {
     let sdb = installed();
-    let (blocked, library) = (
-        sdb.device(0).disk.path("data/gctest"),
-        sdb.device(0).disk.library(),
-    );
+    let blocked = sdb.device(0).disk.path("data/gctest");
+    let library = sdb.device(0).disk.library();
     for (spoilt, cause) in [(blocked, "cannot record into"), (library, "libgctest.so")] {
         let _ = fs::remove_file(&spoilt);
         write(&spoilt, "neither a folder nor a library");

@@ -54,7 +54,7 @@ impl Digits {
         canvas.button("Set");
         if !canvas.round {
             canvas.paragraph(
-                Area::new(64.0, 100.0, 1152.0, 68.0),
+                Area::new(64.0, 96.0, 1152.0, 63.0),
                 Font::left(22.0, color::QUIET),
                 help,
             );
