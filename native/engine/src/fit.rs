@@ -122,7 +122,10 @@ impl Fitted {
 fn sizes(work: &Workload) -> impl Iterator<Item = (&str, u64)> {
     let options = work.options.iter().map(|(name, &value)| (&**name, value));
     let of_profile = work.profile.iter().flat_map(|profile| {
-        [("total_size", profile.total_mib.into()), ("bucket_size", profile.bucket_mib.into())]
+        [
+            ("total_size", profile.total_mib.into()),
+            ("bucket_size", profile.bucket_mib.into()),
+        ]
     });
     options.chain(of_profile)
 }

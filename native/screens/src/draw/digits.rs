@@ -63,7 +63,7 @@ impl Digits {
         let (middle, cell) = if canvas.round {
             (
                 180.0,
-                Area::new(0.0, 108.0, f32::min(39.0, 280.0 / count as f32), 60.0),
+                Area::new(0.0, 108.0, f32::min(39.0, 225.0 / count as f32), 60.0),
             )
         } else {
             (640.0, Area::new(0.0, 250.0, 100.0, 150.0))
