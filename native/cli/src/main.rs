@@ -48,7 +48,7 @@ enum Command {
     Import(import::Args),
     Plan(plan::Args),
     #[command(flatten)]
-    Decide(decide::Command),
+    Decide(Box<decide::Command>),
     #[command(flatten)]
     Tizen(tizen::Command),
     Doctor(doctor::Args),

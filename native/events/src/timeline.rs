@@ -135,7 +135,9 @@ impl Timeline {
             &EventKind::End { index } => self.end(index),
             EventKind::Stats(stats) => {
                 let ended = self.ended.take();
-                self.at(ended).map(|collection| stats.apply(collection));
+                if let Some(collection) = self.at(ended) {
+                    stats.apply(collection);
+                }
             }
             &EventKind::WaitBegin { large } => {
                 _ = self.waits.insert(
@@ -176,8 +178,9 @@ impl Timeline {
             #[expect(deprecated)]
             &EventKind::HeapSize { bytes } => {
                 let ended = self.ended.take();
-                self.at(ended)
-                    .map(|collection| collection.heap_after_bytes = Some(bytes));
+                if let Some(collection) = self.at(ended) {
+                    collection.heap_after_bytes = Some(bytes);
+                }
             }
         }
     }

@@ -68,7 +68,7 @@ impl SubjectArgs {
             None => Ok(workload
                 .requests()?
                 .into_iter()
-                .map(Subject::Scenario)
+                .map(|request| Subject::Scenario(Box::new(request)))
                 .collect()),
         }
     }

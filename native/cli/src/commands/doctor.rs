@@ -84,7 +84,7 @@ fn try_runtime(program: &Path) -> Result<Record, Failure> {
     let profile = &mut choices.profile;
     (profile.total_mib, profile.threads, profile.iterations) = (2, 1, 1);
     let request = scenarios::find("trees").and_then(|trees| Request::new(trees, &choices));
-    let subject = Subject::Scenario(request.map_err(Failure::failed)?);
+    let subject = Subject::Scenario(Box::new(request.map_err(Failure::failed)?));
     let out = tempfile::tempdir().map_err(Failure::failed)?;
     let conditions = Conditions {
         dotnet: Some(program.into()),

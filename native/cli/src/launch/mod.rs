@@ -25,7 +25,7 @@ use crate::program::Program;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Subject {
     #[serde(rename = "request")]
-    Scenario(Request),
+    Scenario(Box<Request>),
     #[serde(rename = "program")]
     Program(Program),
 }

@@ -99,11 +99,13 @@ pub fn is_inherited_by(path: &str, process: Process) -> bool {
 }
 
 type OnRuntime = Arc<dyn Fn(Process, &Arc<Mutex<Link>>) + Send + Sync>;
+/// A runtime, where its next connections go, and its link.
+type Known = (Process, Sender<UnixStream>, Arc<Mutex<Link>>);
 
 /// Lets every runtime start, whatever `on_runtime` makes of it.
 fn serve(listener: &UnixListener, closed: &AtomicBool, on_runtime: OnRuntime) {
     // Each runtime's link stays, so that its next connection waits there and it does not connect again.
-    let mut known: HashMap<u128, (Process, Sender<UnixStream>, Arc<Mutex<Link>>)> = HashMap::new();
+    let mut known: HashMap<u128, Known> = HashMap::new();
     loop {
         let _ = poll(
             &mut [PollFd::new(listener, PollFlags::IN)],
