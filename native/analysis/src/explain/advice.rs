@@ -183,8 +183,7 @@ pub(super) fn raise_limit(record: &Record, ship: Ship, needed: Option<u64>) -> A
         .map(|bytes| bytes.saturating_mul(2))
         .filter(|&bytes| bytes <= memory / 4 * 3);
     let settings = doubled.map(|bytes| format!("heaphardlimit={}MiB", bytes.div_ceil(MIB)));
-    let sentence =
-        "Try a limit of twice the size, with {}; `gctest min-heap` finds what is needed.";
+    let sentence = "Try a limit with room, such as {}; `gctest min-heap` finds what is needed.";
     in_code(Cause::MemoryPressure, record).or_set(ship, settings.into_iter().collect(), sentence)
 }
 

@@ -1,5 +1,7 @@
 //! Which causes matter in a launch, and the figures that show each.
 
+use std::collections::HashSet;
+
 use gctest_record::{Collection, Condition, Record};
 
 use super::advice::{self, Advice};
@@ -309,6 +311,7 @@ impl<'a> Evidence<'a> {
             .filter(|found| found.pause_ns() >= FRAME_NS)
             .count();
         let costly = self.late.of_time(late) >= 0.05
+            || self.stutters(late) >= 2
             || self.late.recurs(late)
                 && self.late.matters(late)
                 && (rate >= HIGH_SURVIVAL || visible * 2 > late.collections.len());
@@ -350,6 +353,16 @@ impl<'a> Evidence<'a> {
             evidence,
             advice::survival(self.record, self.ship, budget, halving),
         ))
+    }
+
+    /// How many of these collections made `frames` miss a frame.
+    fn stutters(&self, tally: &Tally) -> usize {
+        let missed = self.record.frames.iter().flat_map(|frames| &frames.missed);
+        let blamed: HashSet<u64> = missed.filter_map(|miss| miss.collection).collect();
+        let collections = tally.collections.iter();
+        collections
+            .filter(|found| blamed.contains(&found.index))
+            .count()
     }
 
     /// Pins cost memory even where they cost little time.

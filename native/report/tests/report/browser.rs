@@ -340,6 +340,7 @@ fn axe_finds_nothing_serious_on_any_kind_of_page() {
         browser.evaluate("axe.run().then(found => found.violations.filter(each => /serious|critical/.test(each.impact)).map(each => each.id))")
     };
     assert_eq!(serious(&page.to_html(), 1280, "light"), json!([]));
+    assert_eq!(serious(&page.to_html(), 360, "light"), json!([]));
     assert_eq!(serious(&run_page(), 360, "dark"), json!([]));
     assert_eq!(
         serious("<!DOCTYPE html><title>no language</title>", 360, "dark"),

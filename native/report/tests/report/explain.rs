@@ -2,8 +2,8 @@
 
 use gctest_analysis::explain::{Cause, time_spent};
 use gctest_record::{
-    ByRoot, Collection, Condition, EventSource, Gc, Generation, Pause, Record, RuntimeInfo, Status,
-    Survival, Wait,
+    ByRoot, Collection, Condition, EventSource, Frames, Gc, Generation, MissedFrame, Pause, Record,
+    RuntimeInfo, Status, Survival, Wait,
 };
 use gctest_report::explain::{causes, explain, one_collection};
 use proptest::prelude::*;
@@ -139,6 +139,27 @@ fn old_objects_are_blamed_only_when_finding_their_references_is_what_is_slow() {
         keep(found, 100_000, 20 * MIB);
     });
     assert_eq!(found_in(&sparse), [Cause::OldToYoung]);
+}
+
+#[test]
+fn rare_pauses_are_a_cause_once_they_make_frames_miss() {
+    let mut record = run(|found| {
+        if found.index % 10 == 0 {
+            surviving(found);
+        }
+    });
+    assert_eq!(found_in(&record), []);
+    let miss = |index| MissedFrame {
+        frame: index,
+        due_ns: 0,
+        latency_ns: 24 * MS,
+        collection: Some(index),
+    };
+    record.frames = Some(Frames {
+        missed: vec![miss(40), miss(50)],
+        ..Frames::default()
+    });
+    assert_eq!(found_in(&record), [Cause::Survival]);
 }
 
 #[test]

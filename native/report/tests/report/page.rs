@@ -107,6 +107,12 @@ fn several_workloads_get_an_overview_with_links() {
     let overview = between(&page, "<nav", "</nav>");
     assert!(overview.contains(r##"href="#part-2">pinning"##) && overview.contains("pinned arrays"));
     assert!(page.contains(r#"<section id="part-2">"#));
+    assert!(page.contains("Every launch completed."));
+
+    let mut unaudited = record("other");
+    unaudited.audit.passed = Some(false);
+    let page = full::combined(&[report_of(record("default")), report_of(unaudited)]).to_html();
+    assert!(page.contains("In 1 of them, a launch failed its audit."));
 }
 
 #[test]

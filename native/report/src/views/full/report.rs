@@ -69,9 +69,18 @@ fn sections(reports: &[Report], with_charts: bool) -> Document {
     let failing = reports
         .iter()
         .filter(|report| !report.launches().iter().all(|set| set.all_completed()));
-    let outcome = match failing.count() {
-        0 => "Every launch completed.".into(),
-        count => format!("In {count} of them, a launch did not complete."),
+    let unaudited = reports.iter().filter(|report| {
+        let sets = report.launches();
+        let mut audits = sets
+            .iter()
+            .flat_map(|set| set.all())
+            .map(|launch| &launch.record.audit);
+        audits.any(|audit| audit.passed == Some(false))
+    });
+    let outcome = match (failing.count(), unaudited.count()) {
+        (0, 0) => "Every launch completed.".into(),
+        (0, count) => format!("In {count} of them, a launch failed its audit."),
+        (count, _) => format!("In {count} of them, a launch did not complete."),
     };
     let answer = format!(
         "These records hold {} different workloads, each reported apart. {outcome}",

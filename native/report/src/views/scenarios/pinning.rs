@@ -140,7 +140,7 @@ fn on_kind(measured: Measured, kind: &str, label: &str) -> Option<String> {
                             size(gaps),
                             size(without)
                         ),
-                        false => " The heap is left with no large gaps because of it.".into(),
+                        false => " It leaves no large gaps in the heap.".into(),
                     }
                 }),
             )
