@@ -2,7 +2,7 @@
 
 use gctest_record::{Collection, LARGE_HEAP};
 
-use crate::event::GenerationHistory;
+use crate::figures::GenerationHistory;
 
 /// The heaps that take new objects, as the latest collection left them.
 #[derive(Clone, Copy, Default)]

@@ -2,9 +2,10 @@
 //!
 //! Later versions of an event only append fields, so each is read as far as we know it.
 
+use crate::figures::{GlobalHistory, HeapHistory, HeapStats};
+
 /// The size of the largest event that we read: `GCPerHeapHistory` with five generations.
 pub(crate) const MOST_FIELDS: usize = 65;
-pub(crate) const GENERATIONS: usize = 5;
 
 const GC_START: u32 = 1;
 const GC_END: u32 = 2;
@@ -80,52 +81,9 @@ pub enum EventKind {
     },
 }
 
-/// `GCGlobalHeapHistory`: what a collection turned out to be.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct GlobalHistory {
-    pub(crate) gen0_budget_bytes: u64,
-    pub(crate) heaps: Option<u32>,
-    pub(crate) mechanisms: Option<u32>,
-    pub(crate) latency_mode: Option<u32>,
-    pub(crate) memory_load: Option<u32>,
-    pub(crate) conditions: u32,
-    /// Microseconds, and how many of them there are.
-    pub(crate) times: ([u32; 8], usize),
-}
-
-/// `GCPerHeapHistory`: one heap's share of a collection.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct HeapHistory {
-    /// Two bits each: the generation asked for, chosen, over its budget, and due by time.
-    pub(crate) choices: u32,
-    pub(crate) conditions: u32,
-    pub(crate) compact_reason: u32,
-    pub(crate) generations: ([GenerationHistory; GENERATIONS], usize),
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct GenerationHistory {
-    pub before: u64,
-    pub free_before: u64,
-    pub after: u64,
-    pub free_after: u64,
-    pub survived: u64,
-}
-
-/// `GCHeapStats`: all heaps, after a collection.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct HeapStats {
-    /// The size and the promoted bytes of each generation, and how many there are.
-    pub(crate) generations: ([(u64, u64); GENERATIONS], usize),
-    pub(crate) finalizer_survivors: Option<u32>,
-    pub(crate) pinned_objects: Option<u32>,
-    pub(crate) handles: Option<u32>,
-}
-
 impl EventKind {
     /// Reads an event from its id and its leading integer fields. Other events give `None`.
     pub fn from_fields(id: u32, fields: &[u64]) -> Option<Self> {
-        let word = |position: usize| fields.get(position).map(|&field| field as u32);
         Some(match (id, fields) {
             (GC_START, &[index, generation, reason, kind, ..]) => Self::Start {
                 index: index as u32,
@@ -136,24 +94,6 @@ impl EventKind {
             (GC_END, &[index, ..]) => Self::End {
                 index: index as u32,
             },
-            (HEAP_STATS, &[s0, p0, s1, p1, s2, p2, s3, p3, ..]) => {
-                let pinned_heap = fields.get(14..16).map(|pair| (pair[0], pair[1]));
-                Self::Stats(HeapStats {
-                    generations: (
-                        [
-                            (s0, p0),
-                            (s1, p1),
-                            (s2, p2),
-                            (s3, p3),
-                            pinned_heap.unwrap_or_default(),
-                        ],
-                        4 + usize::from(pinned_heap.is_some()),
-                    ),
-                    finalizer_survivors: word(9),
-                    pinned_objects: word(10),
-                    handles: word(12),
-                })
-            }
             (RESTART_BEGIN, _) => Self::RestartBegin,
             (SUSPEND_END, _) => Self::SuspendEnd,
             (SUSPEND_BEGIN, &[reason, ..]) => Self::SuspendBegin {
@@ -164,44 +104,9 @@ impl EventKind {
                 root: root as u32,
                 bytes,
             },
-            (PER_HEAP_HISTORY, _) => Self::PerHeap(HeapHistory {
-                choices: word(8)?,
-                conditions: word(9)?,
-                compact_reason: word(10).unwrap_or(0),
-                generations: listed(
-                    fields,
-                    14,
-                    |&[
-                        before,
-                        list_before,
-                        gaps_before,
-                        after,
-                        list,
-                        gaps,
-                        _,
-                        pinned,
-                        other,
-                        _,
-                    ]| {
-                        GenerationHistory {
-                            before,
-                            free_before: list_before.saturating_add(gaps_before),
-                            after,
-                            free_after: list.saturating_add(gaps),
-                            survived: pinned.saturating_add(other),
-                        }
-                    },
-                ),
-            }),
-            (GLOBAL_HEAP_HISTORY, &[gen0_budget_bytes, ..]) => Self::Global(GlobalHistory {
-                gen0_budget_bytes,
-                heaps: word(1).filter(|&heaps| heaps > 0),
-                mechanisms: word(5),
-                latency_mode: word(7),
-                memory_load: word(8).filter(|&percent| percent > 0),
-                conditions: word(10).unwrap_or(0),
-                times: listed(fields, 11, |&[micros]| micros as u32),
-            }),
+            (HEAP_STATS, _) => Self::Stats(HeapStats::read(fields)?),
+            (PER_HEAP_HISTORY, _) => Self::PerHeap(HeapHistory::read(fields)?),
+            (GLOBAL_HEAP_HISTORY, _) => Self::Global(GlobalHistory::read(fields)?),
             (WAIT_BEGIN, &[reason, ..]) => Self::WaitBegin {
                 large: LARGE_WAITS.contains(&reason),
             },
@@ -209,26 +114,6 @@ impl EventKind {
             _ => return None,
         })
     }
-}
-
-/// The array whose length is at `position`. One that is cut short gives nothing, since its entries go by position.
-fn listed<T: Copy + Default, const WIDTH: usize, const MOST: usize>(
-    fields: &[u64],
-    position: usize,
-    entry: impl Fn(&[u64; WIDTH]) -> T,
-) -> ([T; MOST], usize) {
-    let mut entries = [T::default(); MOST];
-    let Some([count, rest @ ..]) = fields.get(position..) else {
-        return (entries, 0);
-    };
-    let count = (*count).min(MOST as u64) as usize;
-    let Some(given) = rest.as_chunks().0.get(..count) else {
-        return (entries, 0);
-    };
-    for (slot, fields) in entries.iter_mut().zip(given) {
-        *slot = entry(fields);
-    }
-    (entries, count)
 }
 
 /// Stands for the traced process's pointer size in a layout.

@@ -1,16 +1,12 @@
 //! A collection's figures, from the reports that the collector makes as it works.
 
 use gctest_record::{
-    ByRoot, Collection, CompactReason, Condition, Generation, LARGE_HEAP, Phases, Survival,
+    Collection, CompactReason, Condition, Generation, LARGE_HEAP, Phases, Survival,
 };
 
-use crate::event::{GENERATIONS, GenerationHistory, GlobalHistory, HeapHistory, HeapStats};
-
+pub(crate) const GENERATIONS: usize = 5;
 const CONCURRENT: u32 = 1;
 const COMPACTED: u32 = 2;
-const NEWLY_FINALIZABLE: u32 = 7;
-/// The runtime's own limit.
-const MOST_HEAPS: usize = 1024;
 
 /// The bits of `gc_condemn_reason_condition`.
 const CONDITIONS: [(u32, Condition); 13] = [
@@ -29,7 +25,32 @@ const CONDITIONS: [(u32, Condition); 13] = [
     (0b111 << 18, Condition::Provisional),
 ];
 
+/// `GCGlobalHeapHistory`: what a collection turned out to be.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct GlobalHistory {
+    pub(crate) gen0_budget_bytes: u64,
+    pub(crate) heaps: Option<u32>,
+    pub(crate) mechanisms: Option<u32>,
+    pub(crate) latency_mode: Option<u32>,
+    pub(crate) memory_load: Option<u32>,
+    pub(crate) conditions: u32,
+    /// Microseconds, and how many of them there are.
+    pub(crate) times: ([u32; 8], usize),
+}
+
 impl GlobalHistory {
+    pub(crate) fn read(fields: &[u64]) -> Option<Self> {
+        Some(Self {
+            gen0_budget_bytes: *fields.first()?,
+            heaps: word(fields, 1).filter(|&heaps| heaps > 0),
+            mechanisms: word(fields, 5),
+            latency_mode: word(fields, 7),
+            memory_load: word(fields, 8).filter(|&percent| percent > 0),
+            conditions: word(fields, 10).unwrap_or(0),
+            times: listed(fields, 11, |&[micros]| micros as u32),
+        })
+    }
+
     /// Whether its collection really ran in the background.
     pub(crate) fn concurrent(&self) -> Option<bool> {
         self.mechanisms.map(|bits| bits & CONCURRENT != 0)
@@ -91,7 +112,35 @@ fn add_condition(collection: &mut Collection, condition: Condition) {
     }
 }
 
+/// `GCHeapStats`: all heaps, after a collection.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct HeapStats {
+    /// The size and the promoted bytes of each generation, and how many there are.
+    pub(crate) generations: ([(u64, u64); GENERATIONS], usize),
+    pub(crate) finalizer_survivors: Option<u32>,
+    pub(crate) pinned_objects: Option<u32>,
+    pub(crate) handles: Option<u32>,
+}
+
 impl HeapStats {
+    pub(crate) fn read(fields: &[u64]) -> Option<Self> {
+        let &[s0, p0, s1, p1, s2, p2, s3, p3] = fields.first_chunk()?;
+        let pinned_heap = fields.get(14..16).map(|pair| (pair[0], pair[1]));
+        let generations = [
+            (s0, p0),
+            (s1, p1),
+            (s2, p2),
+            (s3, p3),
+            pinned_heap.unwrap_or_default(),
+        ];
+        Some(Self {
+            generations: (generations, 4 + usize::from(pinned_heap.is_some())),
+            finalizer_survivors: word(fields, 9),
+            pinned_objects: word(fields, 10),
+            handles: word(fields, 12),
+        })
+    }
+
     pub(crate) fn apply(&self, collection: &mut Collection) {
         let generations = &self.generations.0[..self.generations.1];
         let sum = |figure: fn(&(u64, u64)) -> u64| {
@@ -135,6 +184,36 @@ fn collected<'a, T>(
         young => young as usize + 1,
     };
     generations.iter().take(count)
+}
+
+/// `GCPerHeapHistory`: one heap's share of a collection.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct HeapHistory {
+    /// Two bits each: the generation asked for, chosen, over its budget, and due by time.
+    pub(crate) choices: u32,
+    pub(crate) conditions: u32,
+    pub(crate) compact_reason: u32,
+    pub(crate) generations: ([GenerationHistory; GENERATIONS], usize),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct GenerationHistory {
+    pub before: u64,
+    pub free_before: u64,
+    pub after: u64,
+    pub free_after: u64,
+    pub survived: u64,
+}
+
+impl HeapHistory {
+    pub(crate) fn read(fields: &[u64]) -> Option<Self> {
+        Some(Self {
+            choices: word(fields, 8)?,
+            conditions: word(fields, 9)?,
+            compact_reason: word(fields, 10).unwrap_or(0),
+            generations: listed(fields, 14, GenerationHistory::read),
+        })
+    }
 }
 
 /// The per-heap reports of one collection, added up.
@@ -210,6 +289,18 @@ fn compact_reason(field: u32) -> Option<CompactReason> {
 }
 
 impl GenerationHistory {
+    fn read(fields: &[u64; 10]) -> Self {
+        let [before, list_before, gaps_before, after, list, gaps, ..] = *fields;
+        let [.., pinned, other, _] = *fields;
+        Self {
+            before,
+            free_before: list_before.saturating_add(gaps_before),
+            after,
+            free_after: list.saturating_add(gaps),
+            survived: pinned.saturating_add(other),
+        }
+    }
+
     pub(crate) fn objects_before(&self) -> u64 {
         self.before.saturating_sub(self.free_before)
     }
@@ -219,58 +310,26 @@ impl GenerationHistory {
     }
 }
 
-/// The marking of one collection. Heaps mark at once, each from its previous report.
-#[derive(Default)]
-pub(crate) struct Marking {
-    start_ns: u64,
-    /// Each heap's latest report, and its times.
-    heaps: Vec<(u64, ByRoot)>,
-    bytes: ByRoot,
+fn word(fields: &[u64], position: usize) -> Option<u32> {
+    fields.get(position).map(|&field| field as u32)
 }
 
-impl Marking {
-    pub(crate) fn begin(&mut self, at_ns: u64) {
-        self.heaps.clear();
-        (self.start_ns, self.bytes) = (at_ns, ByRoot::default());
+/// The array whose length is at `position`. One that is cut short gives nothing, since its entries go by position.
+fn listed<T: Copy + Default, const WIDTH: usize, const MOST: usize>(
+    fields: &[u64],
+    position: usize,
+    entry: impl Fn(&[u64; WIDTH]) -> T,
+) -> ([T; MOST], usize) {
+    let mut entries = [T::default(); MOST];
+    let Some([count, rest @ ..]) = fields.get(position..) else {
+        return (entries, 0);
+    };
+    let count = (*count).min(MOST as u64) as usize;
+    let Some(given) = rest.as_chunks().0.get(..count) else {
+        return (entries, 0);
+    };
+    for (slot, fields) in entries.iter_mut().zip(given) {
+        *slot = entry(fields);
     }
-
-    pub(crate) fn add(&mut self, at_ns: u64, heap: u32, root: u32, bytes: u64) {
-        let heap = (heap as usize).min(MOST_HEAPS);
-        if self.heaps.len() <= heap {
-            self.heaps
-                .resize(heap + 1, (self.start_ns, ByRoot::default()));
-        }
-        let (latest_ns, times) = &mut self.heaps[heap];
-        // Before newly finalizable objects are marked, weak handles are cleared, and that may be the slow part.
-        let timed = if root == NEWLY_FINALIZABLE {
-            u32::MAX
-        } else {
-            root
-        };
-        *of_kind(times, timed) += at_ns - std::mem::replace(latest_ns, at_ns);
-        let marked = of_kind(&mut self.bytes, root);
-        *marked = marked.saturating_add(bytes);
-    }
-
-    pub(crate) fn apply(&self, collection: &mut Collection) {
-        // The later kinds include waiting for the other heaps, so they cannot tell which was slow.
-        let slowest = self
-            .heaps
-            .iter()
-            .map(|&(_, ns)| ns)
-            .max_by_key(|ns| ns.stacks + ns.handles + ns.older);
-        collection.mark_ns = slowest;
-        collection.marked_bytes = slowest.map(|_| self.bytes);
-    }
-}
-
-fn of_kind(figures: &mut ByRoot, root: u32) -> &mut u64 {
-    match root {
-        0 => &mut figures.stacks,
-        1 | NEWLY_FINALIZABLE => &mut figures.finalizers,
-        2 => &mut figures.handles,
-        3 => &mut figures.older,
-        6 => &mut figures.dependent_handles,
-        _ => &mut figures.other,
-    }
+    (entries, count)
 }

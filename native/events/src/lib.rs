@@ -12,15 +12,17 @@ mod facts;
 mod figures;
 mod history;
 pub mod ipc;
+mod marking;
 mod nettrace;
 mod order;
 mod providers;
 mod timeline;
 mod trace;
 
-pub use event::{EventKind, GcEvent, GlobalHistory, HeapHistory, HeapStats};
+pub use event::{EventKind, GcEvent};
 pub use event_pipe::EventPipe;
 pub use facts::GcSettings;
+pub use figures::{GlobalHistory, HeapHistory, HeapStats};
 pub use history::History;
 pub use nettrace::Header;
 pub use providers::read_nettrace;

@@ -6,8 +6,9 @@ use std::ops::Range;
 use gctest_record::{Collection, Pause, Wait};
 
 use crate::allocation::Baseline;
-use crate::event::{GlobalHistory, reason_name};
-use crate::figures::{Heaps, Marking};
+use crate::event::reason_name;
+use crate::figures::{GlobalHistory, Heaps};
+use crate::marking::Marking;
 use crate::{EventKind, GcEvent};
 
 /// The collections that `events` show starting within `window`, with times from its start.
