@@ -79,7 +79,7 @@ pub(crate) fn of_launch(record: &Record) -> Option<String> {
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     Some(format!(
-        "the machine was busy, so times and pauses may be too long: {}",
+        "The machine was busy, so times and pauses may be too long: {}",
         parts.join("; ")
     ))
 }
@@ -95,7 +95,7 @@ pub(crate) fn of_launches<'a>(records: impl IntoIterator<Item = &'a Record>) -> 
     // A median shrugs off a few.
     (4 * disturbed > records.len()).then(|| {
         format!(
-            "the machine was busy during {disturbed} of {} launches, so times and pauses may be too \
+            "The machine was busy during {disturbed} of {} launches, so times and pauses may be too \
              long; allocated and promoted bytes hardly feel that",
             records.len()
         )

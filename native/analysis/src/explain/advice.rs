@@ -119,11 +119,22 @@ pub(super) fn survival(record: &Record, ship: Ship, budget: u64, halving: u64) -
         .max(budget.saturating_mul(2))
         .clamp(MIB, 2 * MOST_GEN0_BYTES)
         .next_power_of_two();
+    let (mut advice, settings) = (
+        in_code(Cause::Survival, record),
+        gen0_settings(record, ship, size),
+    );
+    // Rarer and longer pauses can miss more frames, and so can shorter and more frequent ones.
+    if record.frames.is_some() {
+        if !settings.is_empty() {
+            advice.text += " Another size of gen0 can miss more frames or fewer: `gctest tune frames --minimize missed` tries them.";
+        }
+        return advice;
+    }
     let sentence = format!(
         "Or give them time to die, with {{}}. That should cut the total pause, but takes up to {} more memory a heap, and single pauses can get longer.",
         bytes(size.saturating_sub(budget))
     );
-    in_code(Cause::Survival, record).or_set(ship, gen0_settings(record, ship, size), &sentence)
+    advice.or_set(ship, settings, &sentence)
 }
 
 pub(super) fn small_budget(record: &Record, ship: Ship, budget: u64) -> Advice {

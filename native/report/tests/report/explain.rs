@@ -160,6 +160,8 @@ fn rare_pauses_are_a_cause_once_they_make_frames_miss() {
         ..Frames::default()
     });
     assert_eq!(found_in(&record), [Cause::Survival]);
+    let settings = &explain(&record).findings[0].settings;
+    assert!(settings.is_empty(), "a larger gen0 can miss more frames");
 }
 
 #[test]

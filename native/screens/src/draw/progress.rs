@@ -25,6 +25,10 @@ impl Progress {
         if self.stopping {
             return "Stopping".into();
         }
+        // Drawing new text can take longer than a frame, and would be recorded as a stutter.
+        if self.marker.is_some() {
+            return "Red is the latest stutter".into();
+        }
         if self.fraction < 0.01 {
             return "Starting".into();
         }
@@ -89,8 +93,8 @@ impl Progress {
 /// A marker that moves with every frame, and in red the stretch that it last jumped.
 fn draw_marker(canvas: &mut Canvas, area: Area, marker: &FrameMarker) {
     let track = Area {
-        y: area.y + area.height * 0.1,
-        height: area.height * 0.4,
+        y: area.y + area.height * 0.2,
+        height: area.height * 0.5,
         ..area
     };
     let width = track.height / 4.0;
@@ -118,21 +122,38 @@ fn draw_marker(canvas: &mut Canvas, area: Area, marker: &FrameMarker) {
         },
         color::TEXT,
     );
-    let below = Area {
-        y: track.bottom(),
-        height: area.height * 0.5,
-        ..area
-    };
-    canvas.label(
-        below,
-        Font::centered(below.height * 0.4, color::TEXT),
-        &format!("{} missed", marker.missed),
-    );
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_text_changes_while_frames_are_timed() {
+        let texts = |fraction, frame| {
+            let mut canvas = Canvas::new(crate::Display {
+                width: 1280,
+                height: 720,
+            });
+            let (title, subtitle) = Default::default();
+            let marker = Some(FrameMarker {
+                frame,
+                stutter: 0..frame,
+            });
+            let elapsed = Duration::from_secs(frame);
+            Progress {
+                title,
+                subtitle,
+                fraction,
+                elapsed,
+                stopping: false,
+                marker,
+            }
+            .draw(&mut canvas, "");
+            canvas.frame.labels
+        };
+        assert_eq!(texts(0.0, 0), texts(0.5, 7));
+    }
 
     #[test]
     fn time_left_follows_the_pace_so_far() {

@@ -21,7 +21,6 @@ const PATIENCE_NS: u64 = 20_000_000_000;
 pub struct FrameMarker {
     /// The frame that is being drawn.
     pub frame: u64,
-    pub missed: u64,
     /// The latest unbroken series of missed frames.
     pub stutter: Range<u64>,
 }
@@ -131,15 +130,13 @@ impl State {
                 cpu_wait_ns: self.cpu_wait.as_mut().and_then(CpuWait::take_ns),
             };
             if frame.miss(number).is_some() {
-                let FrameMarker {
-                    missed, stutter, ..
-                } = &mut self.marker;
+                let stutter = &mut self.marker.stutter;
                 let first = if stutter.end == number {
                     stutter.start
                 } else {
                     number
                 };
-                (*missed, *stutter) = (*missed + 1, first..number + 1);
+                *stutter = first..number + 1;
             }
             self.frames.push(frame);
         }
@@ -177,7 +174,6 @@ mod tests {
             state.marker,
             FrameMarker {
                 frame: 5,
-                missed: 3,
                 stutter: 1..4
             }
         );
