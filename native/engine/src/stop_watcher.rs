@@ -2,7 +2,8 @@
 //!
 //! SIGSTOP cannot be caught, and SIGCONT also reaches processes that were never stopped. But Linux
 //! ends a socket read that has a timeout with EINTR when its thread is stopped (see signal(7)).
-//! On a thread that blocks every signal, nothing else does.
+//! On a thread that blocks every signal, only `setuid` does so too: glibc sends each thread a signal
+//! that cannot be blocked, and Tizen's toolkit calls it. But a stop puts the thread to sleep twice.
 
 use std::io::{self, ErrorKind, Read};
 use std::mem::MaybeUninit;
@@ -25,10 +26,11 @@ pub fn watch_for_stops<T>(on_resume: impl Fn() + Sync, work: impl FnOnce() -> T)
         let watch = || {
             block_signals();
             ready.wait();
-            while let Err(error) = (&watched).read(&mut [0]) {
-                match error.kind() {
-                    ErrorKind::Interrupted => on_resume(),
-                    ErrorKind::WouldBlock => {}
+            loop {
+                let before = sleeps();
+                match (&watched).read(&mut [0]).map_err(|error| error.kind()) {
+                    Err(ErrorKind::Interrupted) if sleeps() - before > 1 => on_resume(),
+                    Err(ErrorKind::Interrupted | ErrorKind::WouldBlock) => {}
                     _ => break,
                 }
             }
@@ -47,5 +49,34 @@ fn block_signals() {
     unsafe {
         libc::sigfillset(all.as_mut_ptr());
         libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), ptr::null_mut());
+    }
+}
+
+/// How often this thread has given up its CPU.
+fn sleeps() -> libc::c_long {
+    let mut usage = MaybeUninit::<libc::rusage>::zeroed();
+    // SAFETY: zeroes are a valid `rusage`, and the call only fills it.
+    unsafe {
+        libc::getrusage(libc::RUSAGE_THREAD, usage.as_mut_ptr());
+        usage.assume_init().ru_nvcsw
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+    #[test]
+    fn a_change_of_user_is_no_stop() {
+        let stops = AtomicU32::new(0);
+        let change_user = || {
+            // So that the watcher is in its read.
+            thread::sleep(Duration::from_millis(50));
+            // SAFETY: the user stays the same.
+            unsafe { libc::setuid(libc::getuid()) }
+        };
+        let status = watch_for_stops(|| _ = stops.fetch_add(1, Relaxed), change_user);
+        assert_eq!((status.unwrap(), stops.into_inner()), (0, 0));
     }
 }

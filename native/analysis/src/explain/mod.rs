@@ -180,8 +180,14 @@ impl Explanation {
         } else if let Some(reason) = record.why_invalid() {
             return format!("These pauses cannot be explained, since {reason}.");
         } else if let Some(top) = self.findings.first() {
+            let most = top.pause_ns > metric::pause_total_ns(record).unwrap_or(0) / 2;
             return format!(
-                "The main cause is that {}: {}.",
+                "{} is that {}: {}.",
+                if most {
+                    "The main cause"
+                } else {
+                    "What stands out most"
+                },
                 top.cause.title(),
                 top.cost(record)
             );
