@@ -11,8 +11,9 @@ namespace GcTest.Planted;
 /// <summary>Each fault is what it adds to a request. Cured, it follows the advice of `gctest explain`.</summary>
 internal static class Faults
 {
+    private const int ImageBytes = 400_000_000;
+
     private static object? _latest;
-    private static long _sum;
 
     public static Action<int> Plant(string mode, bool cured) => mode switch
     {
@@ -171,24 +172,36 @@ internal static class Faults
         return Every(10, () => sessions[random.Next(sessions.Length)] = new Order(0, 900));
     }
 
-    /// <summary>More busy threads than CPUs. Each must get a CPU before it can be stopped.</summary>
+    /// <summary>A thread does long steps in which the runtime cannot stop it.</summary>
     private static Action<int> SlowSuspension()
     {
-        for (int thread = 0; thread < 4 * Environment.ProcessorCount; thread++)
-        {
-            new Thread(Compute) { IsBackground = true }.Start();
-        }
-
+        new Thread(Environment.Version.Major < 5 ? CopyImages : ClearImages) { IsBackground = true }.Start();
         return Every(0, () => { });
     }
 
-    private static void Compute()
+    /// <summary>Later runtimes let a collection begin during a large copy.</summary>
+    private static void CopyImages()
     {
-        for (long step = 0; ; step++)
+        Array image = new byte[ImageBytes];
+        while (true)
         {
-            _sum += step;
+            Array.Copy(image, 0, image, 1, image.Length - 1);
         }
     }
+
+    private static void ClearImages()
+    {
+        nint image = Marshal.AllocHGlobal(ImageBytes);
+        while (true)
+        {
+            Fill(image, 0, ImageBytes);
+        }
+    }
+
+    [DllImport("libc", EntryPoint = "memset")]
+    [DefaultDllImportSearchPaths(DllImportSearchPath.SafeDirectories)]
+    [SuppressGCTransition]
+    private static extern void Fill(nint start, int value, nint count);
 
     /// <summary>A large heap makes background collections long, and bursts of large arrays must wait for them.</summary>
     private static Action<int> BackgroundWait() => Keeping(Catalogue(2_000_000), Every(20_000, () =>

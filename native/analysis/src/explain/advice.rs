@@ -82,7 +82,8 @@ pub(super) fn in_code(cause: Cause, record: &Record) -> Advice {
         Cause::Growth => "Unless a cache is still filling, this is a leak. Take two snapshots with dotnet-gcdump, some time apart, and \
             see which types grew. Usual suspects are static collections, event handlers and caches with no bound.".into(),
         Cause::SlowSuspension => "If the machine has fewer free CPUs than the program has busy threads, free some or use fewer threads. \
-            If not, look for a thread in a long tight loop or a huge copy, and split that work into pieces.".into(),
+            If not, look for a thread in a long tight loop, a huge copy or a native call marked SuppressGCTransition, \
+            and split that work into pieces.".into(),
         Cause::Survival => "Keep fewer new objects alive: reuse the entries of caches and queues in place of replacing them, \
             use structs for small ones, and let go of the rest sooner.".into(),
         Cause::SmallBudget => format!("Allocate fewer short-lived objects in the hottest code.{find_types}"),

@@ -20,7 +20,7 @@ const PLANTED: [(&str, &str, u32); 13] = [
     ("stacks", GEN0, 80),
     ("growth", GEN0, 400),
     ("memory_pressure", "--gc heaphardlimit=72MiB", 400),
-    ("slow_suspension", GEN0, 60),
+    ("slow_suspension", GEN0, 120),
     (
         "small_budget",
         "--gc gen0size=128KiB --gc gen0maxbudget=128KiB",
