@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use chrono::Local;
-use gctest_record::{AppOrigin, Record, Status};
+use gctest_record::{AppOrigin, AppProcess, Record, Status};
 use gctest_session::host::CANCEL_PATIENCE;
 use gctest_session::{Outcome, interrupt};
 use rustix::process::{Signal, set_parent_process_death_signal};
@@ -361,8 +361,18 @@ impl Program {
         (app.exit_code, app.signal) = (ended.crash.status.code(), ended.crash.status.signal());
         app.timed = ended.end != End::Exited;
         app.other_processes = others.map(|session| session.described.clone()).collect();
-        if let Some(shown) = shown.filter(|_| ended.sessions.len() > 1 && self.process.is_none()) {
-            let which = if shown.described.sdk_tool {
+        let is_a_choice = |shown: &&Session| match &self.process {
+            None => ended.sessions.len() > 1,
+            Some(wanted) => {
+                let is_namesake = |other: &AppProcess| other.name == shown.described.name;
+                wanted.trim().parse::<usize>().is_err()
+                    && app.other_processes.iter().any(is_namesake)
+            }
+        };
+        if let Some(shown) = shown.filter(is_a_choice) {
+            let which = if self.process.is_some() {
+                "the busiest process of that name"
+            } else if shown.described.sdk_tool {
                 "an SDK tool, since nothing else ran"
             } else {
                 "the busiest process that is no SDK tool"

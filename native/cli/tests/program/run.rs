@@ -59,6 +59,11 @@ fn a_script_keeps_its_input_and_its_busiest_runtime_is_shown() {
     let script = format!("{idle}; {}", planted("8", "induced 50"));
     let first = sandbox.on_script("--process 1", &script).exits(0).record();
     assert_eq!((collections(&first), first.status), (0, Status::Completed));
+    let named = sandbox
+        .on_script("--process GcTest.Planted", &script)
+        .exits(0)
+        .record();
+    assert!(named.warnings[0].contains("the busiest process of that name"));
     sandbox
         .on_script("--process other", &idle)
         .exits(2)
