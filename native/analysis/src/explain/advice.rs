@@ -79,7 +79,8 @@ pub(super) fn in_code(cause: Cause, record: &Record) -> Advice {
             One handle to an array or a table can stand for many.".into(),
         Cause::Stacks => "Use fewer threads, with async or the thread pool in place of threads that block, and replace deep recursion \
             with a loop.".into(),
-        Cause::Growth => "Unless a cache is still filling, this is a leak. Take two snapshots with dotnet-gcdump, some time apart, and \
+        Cause::Growth => "Unless a cache is still filling or the job needs all of it, this is a leak. \
+            Take two snapshots with dotnet-gcdump, some time apart, and \
             see which types grew. Usual suspects are static collections, event handlers and caches with no bound.".into(),
         Cause::SlowSuspension => "If the machine has fewer free CPUs than the program has busy threads, free some or use fewer threads. \
             If not, look for a thread in a long tight loop, a huge copy or a native call marked SuppressGCTransition, \

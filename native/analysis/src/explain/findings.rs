@@ -5,90 +5,18 @@ use std::collections::HashSet;
 use gctest_record::{Collection, Condition, Record};
 
 use super::advice::{self, Advice};
-use super::blame::{Blame, HIGH_SURVIVAL, gen0_survival, total};
+use super::blame::{HIGH_SURVIVAL, gen0_survival, total};
+use super::evidence::{Evidence, MILLISECOND, Tally};
 use super::growth::{objects_after, objects_in};
 use super::{Cause, Finding, Ship, share};
 use crate::units::{self, bytes, count, counted, nanos};
-use crate::{Sample, disturbance, metric};
+use crate::{disturbance, metric};
 
 /// One frame at 60 Hz: a pause that a user can see.
 pub(super) const FRAME_NS: u64 = 16_666_667;
-const MILLISECOND: u64 = 1_000_000;
 const MIB: u64 = 1 << 20;
 /// Collections a second, from which their fixed cost can matter.
 const FREQUENT: f64 = 100.0;
-/// Medians are taken of at most this many collections, spread evenly.
-const MEDIAN_OF: usize = 2_000;
-
-/// The pause time that one cause has in some collections.
-#[derive(Default)]
-struct Tally<'a> {
-    ns: u64,
-    longest_ns: u64,
-    collections: Vec<&'a Collection>,
-}
-
-impl<'a> Tally<'a> {
-    fn add(&mut self, collection: &'a Collection, ns: u64) {
-        self.ns = self.ns.saturating_add(ns);
-        self.longest_ns = self.longest_ns.max(ns);
-        self.collections.push(collection);
-    }
-
-    fn median(&self, figure: impl Fn(&Collection) -> Option<f64>) -> Option<f64> {
-        let step = self.collections.len().div_ceil(MEDIAN_OF).max(1);
-        let values = self
-            .collections
-            .iter()
-            .step_by(step)
-            .filter_map(|found| figure(found));
-        Sample::new(values).map(|sample| sample.median())
-    }
-
-    fn typical(&self, figure: impl Fn(&Collection) -> Option<u64>) -> u64 {
-        self.median(|found| Some(figure(found)? as f64))
-            .unwrap_or(0.0) as u64
-    }
-}
-
-/// A stretch of a launch, and each cause's part in it.
-#[derive(Default)]
-struct Period<'a> {
-    wall_ns: u64,
-    pause_ns: u64,
-    collections: usize,
-    causes: [Tally<'a>; Cause::ALL.len()],
-}
-
-impl Period<'_> {
-    fn of_time(&self, tally: &Tally) -> f64 {
-        tally.ns as f64 / self.wall_ns.max(1) as f64
-    }
-
-    /// Whether curing it would show: in the run's time, or in the length of its pauses.
-    fn matters(&self, tally: &Tally) -> bool {
-        let long = tally.ns >= MILLISECOND * tally.collections.len().max(1) as u64;
-        self.of_time(tally) >= 0.02
-            || tally.ns >= self.pause_ns / 10 && (long || self.of_time(tally) >= 0.01)
-    }
-
-    /// A thread that loses its CPU can make any step of one collection slow, but not the same step of many.
-    fn recurs(&self, tally: &Tally) -> bool {
-        tally.collections.len() >= (self.collections / 5).max(2)
-    }
-}
-
-struct Evidence<'a> {
-    record: &'a Record,
-    ship: Ship<'a>,
-    blame: Blame,
-    whole: Period<'a>,
-    /// After start-up, when a healthy program also builds its heap.
-    late: Period<'a>,
-    /// Whether young objects go on surviving. If not, late collections only age what start-up built.
-    survivors_arrive: bool,
-    main_causes: Vec<(u64, Cause)>,
-}
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -133,72 +61,7 @@ pub(super) fn find(record: &Record, ship: Ship) -> Found {
     }
 }
 
-impl<'a> Evidence<'a> {
-    fn gather(record: &'a Record, collections: &'a [Collection], ship: Ship<'a>) -> Self {
-        let blame = Blame::new(record, collections);
-        let last_pause = collections
-            .iter()
-            .rev()
-            .find_map(|found| found.pauses.last());
-        let wall_ns = record
-            .wall_ns
-            .or(last_pause.map(|pause| pause.end_ns()))
-            .unwrap_or(0);
-        let start_up = start_up(collections, wall_ns);
-        let start_up_ns = collections[..start_up]
-            .iter()
-            .rev()
-            .find_map(Collection::began_ns)
-            .unwrap_or(0);
-        let mut whole = Period {
-            wall_ns,
-            ..Period::default()
-        };
-        let mut late = Period {
-            wall_ns: wall_ns.saturating_sub(start_up_ns),
-            ..Period::default()
-        };
-        let mut main_causes = Vec::new();
-        for (place, collection) in collections.iter().enumerate() {
-            let opens = collection.conditions.contains(&Condition::BeforeBackground)
-                && !collection.background;
-            let trigger = collections[..place]
-                .last()
-                .filter(|found| opens && found.background)
-                .unwrap_or(collection);
-            let mut shares = blame.split(collection, &trigger.reason);
-            let main = Cause::ALL
-                .into_iter()
-                .find(|&cause| shares[cause as usize] > collection.pause_ns() / 2);
-            main_causes.extend(main.map(|cause| (collection.index, cause)));
-            shares[Cause::BackgroundWait as usize] = waited_ns(collection);
-            for period in [Some(&mut whole), (place >= start_up).then_some(&mut late)]
-                .into_iter()
-                .flatten()
-            {
-                period.collections += 1;
-                period.pause_ns = period.pause_ns.saturating_add(collection.pause_ns());
-                for (tally, &ns) in period
-                    .causes
-                    .iter_mut()
-                    .zip(&shares)
-                    .filter(|&(_, &ns)| ns > 0)
-                {
-                    tally.add(collection, ns);
-                }
-            }
-        }
-        Self {
-            record,
-            ship,
-            blame,
-            whole,
-            late,
-            survivors_arrive: survivors_arrive(&collections[start_up..]),
-            main_causes,
-        }
-    }
-
+impl Evidence<'_> {
     /// The evidence and the advice, if the cause matters.
     fn judge(&self, cause: Cause) -> Option<(String, Advice)> {
         let (whole, late) = (
@@ -538,61 +401,6 @@ impl<'a> Evidence<'a> {
             ),
         }
     }
-}
-
-/// How many collections belong to start-up: the first third, and any more until the heap has reached its size.
-fn start_up(collections: &[Collection], wall_ns: u64) -> usize {
-    let third = collections.len() / 3;
-    // A program may fall idle, so the third is by time or by collections, whichever ends sooner.
-    let early = collections[..third]
-        .iter()
-        .take_while(|found| found.began_ns() < Some(wall_ns / 3));
-    let (first, last) = collections.split_at(2 * third);
-    let settled = last.iter().filter_map(objects_after).min().unwrap_or(0);
-    let built = first
-        .iter()
-        .position(|found| objects_after(found) >= Some(settled / 10 * 9));
-    early
-        .count()
-        .max(built.map_or(first.len(), |place| place + 1))
-}
-
-/// An object that keeps surviving is promoted twice, so a steady flow from gen0 is a good part of all promotion.
-fn survivors_arrive(collections: &[Collection]) -> bool {
-    let from_gen0 = || {
-        collections
-            .iter()
-            .filter_map(|found| Some(found.survival.first()?.survived_bytes))
-    };
-    // The largest may be the last of start-up.
-    let flow = from_gen0().fold(0, u64::saturating_add) - from_gen0().max().unwrap_or(0);
-    let young = collections.iter().filter(|found| found.generation < 2);
-    flow > young
-        .filter_map(|found| found.promoted_bytes)
-        .fold(0, u64::saturating_add)
-        / 10
-}
-
-/// The time for which at least one thread waited.
-fn waited_ns(collection: &Collection) -> u64 {
-    let mut waits: Vec<_> = collection
-        .waits
-        .iter()
-        .map(|wait| {
-            (
-                wait.start_ns,
-                wait.start_ns.saturating_add(wait.duration_ns),
-            )
-        })
-        .collect();
-    waits.sort_unstable();
-    let extend = |(sum, reached): (u64, u64), (start, end): (u64, u64)| {
-        (
-            sum + end.saturating_sub(start.max(reached)),
-            reached.max(end),
-        )
-    };
-    waits.into_iter().fold((0, 0), extend).0
 }
 
 /// Cheap collections matter by their number. The smaller the budget, the easier the cure.

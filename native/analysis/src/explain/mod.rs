@@ -2,12 +2,14 @@
 //!
 //! - `blame` splits each collection's pause among the causes, from the collector's own figures.
 //! - `growth` tells a heap that keeps growing from one whose objects only die late.
+//! - `evidence` adds those parts up, with start-up apart.
 //! - `findings` keeps the causes that matter, and `advice` gives each its cure.
 //! - [`why`] and [`time_spent`] describe one collection.
 
 mod advice;
 mod blame;
 mod collection;
+mod evidence;
 mod findings;
 mod growth;
 mod marks;
@@ -21,6 +23,9 @@ pub use marks::AfterMark;
 
 use crate::metric;
 use crate::units::{self, nanos};
+
+/// A pause that is worth a word even if its cause does not recur.
+const RARE_PAUSE_NS: u64 = 100_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -222,7 +227,20 @@ impl Explanation {
             }
             _ => String::new(),
         };
-        format!("{paused} nothing stands out{limit}.{start_up}")
+        let longest = record
+            .collections()
+            .into_iter()
+            .flatten()
+            .map(|found| (found.pause_ns(), found.index))
+            .max();
+        let rare = longest.filter(|&(ns, _)| ns >= RARE_PAUSE_NS && start_up.is_empty());
+        let rare = rare.map_or(String::new(), |(ns, index)| {
+            format!(
+                " But collection {index} paused for {}, which a user would notice.",
+                nanos(ns)
+            )
+        });
+        format!("{paused} nothing stands out{limit}.{start_up}{rare}")
     }
 }
 

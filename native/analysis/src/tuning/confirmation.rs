@@ -34,7 +34,11 @@ impl Confirmation {
                 0 => continue,
                 _ => (&mut prices, a, b),
             };
-            if Effect::p_of_rise(&lower.sample, &higher.sample) <= ALPHA + f64::EPSILON {
+            // A gain that nobody aimed at must hold as its interval does, on both sides.
+            let by_the_way =
+                change.direction(aim.margin) < 0 && aim.minimize.as_ref() != Some(&change.name);
+            let alpha = if by_the_way { ALPHA / 2.0 } else { ALPHA };
+            if Effect::p_of_rise(&lower.sample, &higher.sample) <= alpha + f64::EPSILON {
                 list.push(change.name.clone());
             }
         }

@@ -105,13 +105,7 @@ pub fn causes(record: &Record, explanation: &Explanation) -> Document {
             ("  time".into(), whole + &parts.join(", ")),
         ]);
     }
-    document.facts(
-        explanation
-            .missing
-            .iter()
-            .map(|text| ("missing".into(), text.clone()))
-            .collect(),
-    );
+    add_missing(&mut document, explanation);
     document
 }
 
@@ -322,13 +316,7 @@ pub fn one_collection(explanation: &Explanation, collection: &Collection) -> Doc
         ],
         heaps,
     ));
-    document.facts(
-        explanation
-            .missing
-            .iter()
-            .map(|text| ("missing".into(), text.clone()))
-            .collect(),
-    );
+    add_missing(&mut document, explanation);
     document
 }
 
@@ -342,4 +330,9 @@ fn compact_reason(reason: CompactReason) -> Option<&'static str> {
         CompactReason::MemoryLoad => "memory was short",
         CompactReason::Other => return None,
     })
+}
+
+fn add_missing(document: &mut Document, explanation: &Explanation) {
+    let line = |text: &String| ("missing".into(), text.clone());
+    document.facts(explanation.missing.iter().map(line).collect());
 }

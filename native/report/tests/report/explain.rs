@@ -174,6 +174,11 @@ fn ageing_what_start_up_built_is_no_cause() {
         }
     });
     assert_eq!(found_in(&record), []);
+    let answer = explain(&record).answer;
+    assert!(
+        answer.contains("collection 31 paused for 300 ms"),
+        "{answer}"
+    );
     let slow = &record.collections().unwrap()[29];
     assert_eq!(explain(&record).cause_of(slow), Some(Cause::Survival));
 }
