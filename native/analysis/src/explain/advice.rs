@@ -6,8 +6,8 @@ use super::{Cause, Ship};
 use crate::units::bytes;
 
 const MIB: u64 = 1 << 20;
-/// More would cost most programs too much memory.
-const MOST_GEN0_BYTES: u64 = 256 * MIB;
+/// Workstation GC ignores more.
+const MOST_GEN0_BYTES: u64 = 128 * MIB;
 const ROOMY_GEN0_BYTES: u64 = 16 * MIB;
 
 #[derive(Default)]
@@ -117,6 +117,12 @@ fn gen0_settings(record: &Record, ship: Ship, size: u64) -> Vec<String> {
 
 /// `halving` is the gen0 budget at which the survivors' total would be at most half.
 pub(super) fn survival(record: &Record, ship: Ship, budget: u64, halving: u64) -> Advice {
+    // The estimate is for the worst case, so half of it still helps.
+    let halving = if halving <= 2 * MOST_GEN0_BYTES {
+        halving.min(MOST_GEN0_BYTES)
+    } else {
+        halving
+    };
     let size = halving
         .max(budget.saturating_mul(2))
         .clamp(MIB, 2 * MOST_GEN0_BYTES)

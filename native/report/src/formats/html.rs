@@ -11,6 +11,8 @@ const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 /// With more columns, a table does not fit a phone.
 const MOST_NARROW_COLUMNS: usize = 3;
+/// Of a longer answer, only the first sentence is the heading.
+const LONGEST_HEADING: usize = 140;
 
 impl Document {
     pub fn to_html(&self) -> String {
@@ -50,10 +52,18 @@ impl Document {
 
 fn content(document: &Document, level: u8) -> Markup {
     let anchor = |number: usize| format!("part-{}", number + 1);
+    let split = document
+        .answer
+        .find(". ")
+        .filter(|_| document.answer.len() > LONGEST_HEADING);
+    let (answer, rest) = document
+        .answer
+        .split_at(split.map_or(document.answer.len(), |at| at + 1));
     html! {
         header {
             p.subject { (document.title) }
-            @if level == 1 { h1.answer { (document.answer) } } @else { h2.answer { (document.answer) } }
+            @if level == 1 { h1.answer { (answer) } } @else { h2.answer { (answer) } }
+            @if !rest.is_empty() { p { (rest.trim_start()) } }
             @if let Some(about) = &document.about { p.about { (about) } }
         }
         @if document.sections().next().is_some() {
@@ -147,7 +157,7 @@ fn table(table: &Table) -> Markup {
             thead { tr { @for (column, name) in table.header.iter().enumerate() { th scope="col" class=[words(column)] { (name) } } } }
             tbody { @for row in &table.rows {
                 tr { @for (column, (cell, name)) in row.iter().zip(&table.header).enumerate() {
-                    td class=[tone(cell.tone).or(words(column))] data-label=(name) { (cell.text) }
+                    td class=[tone(cell.tone).or(words(column))] data-label=[(cell.text != "-").then_some(name)] { (cell.text) }
                 } }
             } }
         } }

@@ -280,6 +280,11 @@ fn a_scenario_that_asks_for_its_collections_is_not_told_to_stop() {
 fn only_settings_that_the_runtime_obeys_are_offered() {
     let offered = |record: &Record| explain(record).findings.remove(0);
     let mut record = run(surviving);
+    let larger_heap = run(|found| {
+        surviving(found);
+        keep(found, 4 * MIB, 50 * MIB);
+    });
+    assert_eq!(offered(&larger_heap).settings, ["gen0size=128MiB"]);
     let finding = offered(&record);
     assert_eq!(finding.settings, ["gen0size=128MiB"]);
     assert!(
