@@ -37,6 +37,9 @@ impl Args {
         let record = program::import(&self.trace, self.skip)
             .map_err(|problem| Failure::bad_input(format!("{} {problem}", self.trace.display())))?;
         prepare_folder(&self.out)?;
-        output::outcome(&program::save(record, &self.out), self.json)
+        let print = |record: &_| output::records(std::slice::from_ref(record), self.json, false);
+        let (outcome, printed) = program::save_during(record, &self.out, print);
+        output::files_of(&outcome);
+        printed.map(|()| Exit::of(&outcome))
     }
 }

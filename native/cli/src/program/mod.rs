@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use self::import::{import, is_trace};
 pub use self::launch::Program;
 pub use self::process::Process;
-pub use self::record::save;
+pub use self::record::{save, save_during};
 pub use self::session::{Link, Session};
 
 /// Which part of a program's life is measured, and in what detail.

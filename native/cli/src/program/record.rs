@@ -1,6 +1,8 @@
 //! What the records of a command, a process and a trace have in common.
 
-use std::path::Path;
+use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
+use std::{io, thread};
 
 use chrono::{DateTime, Local, SecondsFormat};
 use gctest_events::Trace;
@@ -91,6 +93,27 @@ pub fn explain_absences(record: &mut Record, reason: &str) {
 /// Writes the record alone: the text file is for scripts that expect a scenario's lines in it.
 pub fn save(record: Record, folder: &Path) -> Outcome {
     let saved = record.save_in(folder);
+    outcome(record, folder, saved)
+}
+
+/// Saves the record while `work` reads it. For a long record, each takes a while.
+pub fn save_during<T>(
+    record: Record,
+    folder: &Path,
+    work: impl FnOnce(&Record) -> T,
+) -> (Outcome, T) {
+    let (saved, result) = thread::scope(|scope| {
+        let saving = scope.spawn(|| record.save_in(folder));
+        let result = work(&record);
+        (
+            saving.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            result,
+        )
+    });
+    (outcome(record, folder, saved), result)
+}
+
+fn outcome(record: Record, folder: &Path, saved: io::Result<PathBuf>) -> Outcome {
     let problem = |error| format!("the record was not saved in {}: {error}", folder.display());
     Outcome {
         record,

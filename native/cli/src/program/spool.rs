@@ -12,6 +12,9 @@ use std::time::Duration;
 /// The runtime sends what it has every 100 ms.
 const QUIET: Duration = Duration::from_millis(250);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// The runtime sends in many small pieces, and pays for each one that has to wake us.
+const GATHER: Duration = Duration::from_millis(1);
+const SMALL_READ_BYTES: usize = 4096;
 
 pub struct Spool {
     file: File,
@@ -36,6 +39,9 @@ impl Spool {
                 Ok(length) => {
                     if let Err(error) = (&self.file).write_all(&chunk[..length]) {
                         break Some(error);
+                    }
+                    if length < SMALL_READ_BYTES {
+                        thread::sleep(GATHER);
                     }
                 }
                 Err(error)
