@@ -79,12 +79,16 @@ pub fn cpu(programs: &Programs, round: u32) -> Result<Vec<Figure>> {
 }
 
 pub fn events(programs: &Programs, round: u32) -> Result<Vec<Figure>> {
-    let cpu_ns = |options| measured(programs.trees(options)?.0.cpu_ns);
-    let (recording, counting) = in_turn(
-        round,
-        || cpu_ns("--events event_pipe"),
-        || cpu_ns("--events counters"),
-    )?;
+    let cpu_ns = |source| {
+        let options = format!("--iterations 2 --events {source}");
+        measured(programs.trees(&options)?.0.cpu_ns)
+    };
+    // Short launches in turns feel less of the machine's drift than two long ones.
+    let (mut recording, mut counting) = (0.0, 0.0);
+    for turn in round..round + 10 {
+        let pair = in_turn(turn, || cpu_ns("event_pipe"), || cpu_ns("counters"))?;
+        (recording, counting) = (recording + pair.0, counting + pair.1);
+    }
     Ok(vec![figure(
         "CPU time recording events / with counters alone",
         recording / counting,
