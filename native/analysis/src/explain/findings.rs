@@ -387,7 +387,7 @@ impl Evidence<'_> {
             .record
             .allocations
             .iter()
-            .filter(|each| each.large == large);
+            .filter(|each| each.large == large && each.percent > 0);
         let named: Vec<_> = types
             .take(3)
             .map(|each| format!("{} ({}%)", each.name, each.percent))
