@@ -40,7 +40,6 @@ fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() 
 
     app.finish()
         .sees("longest pause")
-        .sees("Peak memory +")
         .sees("at the start")
         .finds("compiled as it ran, tiered")
         .sees("Tizen 0.0")

@@ -130,16 +130,10 @@ fn tiles(record: &Record) -> Vec<Tile> {
         )
     });
     let paused = tile("Paused", metric::PAUSE_TOTAL, share);
-    // The runtime keeps some memory of earlier runs for good, so the rise is what is this run's.
-    let rise = record
-        .peak_rss_bytes
-        .zip(record.start_rss_bytes)
-        .map(|(peak, start)| Tile {
-            name: "Peak memory",
-            value: format!("+{}", units::bytes(peak.saturating_sub(start))),
-            note: format!("{} at the start", units::bytes(start)),
-        });
-    let memory = rise.or_else(|| tile("Peak memory", metric::PEAK_RSS, None));
+    let start = record
+        .start_rss_bytes
+        .map(|bytes| format!("{} at the start", units::bytes(bytes)));
+    let memory = tile("Peak memory", metric::PEAK_RSS, start);
     let collections = tile("Collections", metric::COLLECTIONS, None);
     let time = |note| tile("Time", metric::WALL, note);
     let tiles = match &*record.scenario {
