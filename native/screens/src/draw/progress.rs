@@ -25,7 +25,7 @@ impl Progress {
         if self.stopping {
             return "Stopping".into();
         }
-        // Drawing new text can take longer than a frame, and would be recorded as a stutter.
+        // New text is drawn on the UI thread, and its time would be booked to a frame.
         if self.marker.is_some() {
             return "Red is the latest stutter".into();
         }
