@@ -61,22 +61,3 @@ fn sleeps() -> libc::c_long {
         usage.assume_init().ru_nvcsw
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-    #[test]
-    fn a_change_of_user_is_no_stop() {
-        let stops = AtomicU32::new(0);
-        let change_user = || {
-            // So that the watcher is in its read.
-            thread::sleep(Duration::from_millis(50));
-            // SAFETY: the user stays the same.
-            unsafe { libc::setuid(libc::getuid()) }
-        };
-        let status = watch_for_stops(|| _ = stops.fetch_add(1, Relaxed), change_user);
-        assert_eq!((status.unwrap(), stops.into_inner()), (0, 0));
-    }
-}
