@@ -71,6 +71,7 @@ pub(crate) fn of_launch(record: &Record) -> Option<String> {
         |ns: Option<u64>| ns.filter(|&ns| ns as f64 >= slowdown.cpu_ns * NOTABLE_SHARE / 3.0);
     let parts = [
         notable(seen.other_cpu_ns)
+            .filter(|&ns| ns as f64 >= 0.05 * wall_ns)
             .map(|ns| format!("other processes used {:.1} CPUs", ns as f64 / wall_ns)),
         notable(seen.cpu_wait_ns).map(|ns| format!("its threads waited {} for a CPU", nanos(ns))),
         notable(seen.stolen_ns).map(|ns| format!("the hypervisor took {}", nanos(ns))),
