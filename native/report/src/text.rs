@@ -174,3 +174,12 @@ fn table_lines(table: &Table) -> Vec<String> {
     let parts: Vec<Vec<String>> = parts.iter().map(part_lines).collect();
     parts.join(&String::new())
 }
+
+/// The sentences of an answer or a conclusion. None has an abbreviation.
+pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive(". ").map(str::trim_end)
+}
+
+pub(crate) fn opening(text: &str) -> &str {
+    sentences(text).next().unwrap_or_default()
+}

@@ -185,7 +185,7 @@ impl Explanation {
         } else if let Some(reason) = record.why_invalid() {
             return format!("These pauses cannot be explained, since {reason}.");
         } else if let Some(top) = self.findings.first() {
-            let most = top.pause_ns > metric::pause_total_ns(record).unwrap_or(0) / 2;
+            let most = top.pause_ns > paused_ns.unwrap_or(0) / 2;
             return format!(
                 "{} is that {}: {}.",
                 if most {

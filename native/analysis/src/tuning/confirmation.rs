@@ -29,15 +29,14 @@ impl Confirmation {
         let changes = change::judge(std::slice::from_ref(&pairing), aim.margin).concat();
         let (mut gains, mut prices) = (Vec::new(), Vec::new());
         for (change, (a, b)) in changes.iter().zip(&pairing.metrics) {
-            let (list, lower, higher) = match change.direction(aim.margin) {
-                ..0 => (&mut gains, b, a),
+            let aimed_at = aim.minimize.as_ref() == Some(&change.name);
+            let (list, lower, higher, alpha) = match change.direction(aim.margin) {
+                ..0 if aimed_at => (&mut gains, b, a, ALPHA),
+                // A gain that nobody aimed at must hold as its interval does, on both sides.
+                ..0 => (&mut gains, b, a, ALPHA / 2.0),
                 0 => continue,
-                _ => (&mut prices, a, b),
+                _ => (&mut prices, a, b, ALPHA),
             };
-            // A gain that nobody aimed at must hold as its interval does, on both sides.
-            let by_the_way =
-                change.direction(aim.margin) < 0 && aim.minimize.as_ref() != Some(&change.name);
-            let alpha = if by_the_way { ALPHA / 2.0 } else { ALPHA };
             if Effect::p_of_rise(&lower.sample, &higher.sample) <= alpha + f64::EPSILON {
                 list.push(change.name.clone());
             }

@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::svg;
 use crate::chart::timeline::Timeline;
 use crate::document::{Block, Document, Table, Tone};
-use crate::text::printable;
+use crate::text::{opening, printable};
 
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
@@ -52,18 +52,16 @@ impl Document {
 
 fn content(document: &Document, level: u8) -> Markup {
     let anchor = |number: usize| format!("part-{}", number + 1);
-    let split = document
-        .answer
-        .find(". ")
-        .filter(|_| document.answer.len() > LONGEST_HEADING);
-    let (answer, rest) = document
-        .answer
-        .split_at(split.map_or(document.answer.len(), |at| at + 1));
+    let answer = match document.answer.len() > LONGEST_HEADING {
+        true => opening(&document.answer),
+        false => &document.answer,
+    };
+    let rest = document.answer[answer.len()..].trim_start();
     html! {
         header {
             p.subject { (document.title) }
             @if level == 1 { h1.answer { (answer) } } @else { h2.answer { (answer) } }
-            @if !rest.is_empty() { p { (rest.trim_start()) } }
+            @if !rest.is_empty() { p { (rest) } }
             @if let Some(about) = &document.about { p.about { (about) } }
         }
         @if document.sections().next().is_some() {

@@ -128,6 +128,17 @@ fn draw_marker(canvas: &mut Canvas, area: Area, marker: &FrameMarker) {
 mod tests {
     use super::*;
 
+    fn progress(seconds: u64, fraction: f64, marker: Option<FrameMarker>) -> Progress {
+        Progress {
+            title: String::new(),
+            subtitle: String::new(),
+            fraction,
+            elapsed: Duration::from_secs(seconds),
+            stopping: false,
+            marker,
+        }
+    }
+
     #[test]
     fn no_text_changes_while_frames_are_timed() {
         let texts = |fraction, frame| {
@@ -135,21 +146,11 @@ mod tests {
                 width: 1280,
                 height: 720,
             });
-            let (title, subtitle) = Default::default();
-            let marker = Some(FrameMarker {
+            let marker = FrameMarker {
                 frame,
                 stutter: 0..frame,
-            });
-            let elapsed = Duration::from_secs(frame);
-            Progress {
-                title,
-                subtitle,
-                fraction,
-                elapsed,
-                stopping: false,
-                marker,
-            }
-            .draw(&mut canvas, "");
+            };
+            progress(frame, fraction, Some(marker)).draw(&mut canvas, "");
             canvas.frame.labels
         };
         assert_eq!(texts(0.0, 0), texts(0.5, 7));
@@ -157,19 +158,7 @@ mod tests {
 
     #[test]
     fn time_left_follows_the_pace_so_far() {
-        let after = |seconds, fraction| {
-            let elapsed = Duration::from_secs(seconds);
-            let (title, subtitle) = Default::default();
-            Progress {
-                title,
-                subtitle,
-                fraction,
-                elapsed,
-                stopping: false,
-                marker: None,
-            }
-            .time_left()
-        };
+        let after = |seconds, fraction| progress(seconds, fraction, None).time_left();
         assert_eq!(after(3, 0.0), "Starting");
         assert_eq!(after(10, 0.25), "About 30 s left");
         assert_eq!(after(100, 0.25), "About 5 min left");

@@ -14,6 +14,7 @@ use gctest_record::{Measurement, Record};
 use super::NO_VALUE;
 use super::answer::{Answer, Grade};
 use crate::document::{Document, Table};
+use crate::text::{opening, sentences};
 
 /// One launch's own results.
 #[derive(Default)]
@@ -87,15 +88,6 @@ pub fn tables(record: &Record, most_rows: usize) -> Vec<Grid> {
         .into_iter()
         .map(grid)
         .collect()
-}
-
-/// A conclusion's sentences. None has an abbreviation.
-fn sentences(conclusion: &str) -> impl Iterator<Item = &str> {
-    conclusion.split_inclusive(". ").map(str::trim_end)
-}
-
-fn opening(conclusion: &str) -> &str {
-    sentences(conclusion).next().unwrap_or_default()
 }
 
 /// A record's measurements, by their names after the scenario's.
