@@ -82,6 +82,8 @@ pub struct Timeline {
     marking: Marking,
     baseline: Option<Baseline>,
     latest_index: u32,
+    /// When each blocking collection reported whose pause was seen, but not its start.
+    unstarted: Vec<u64>,
     /// By thread.
     waits: HashMap<u64, Wait>,
 }
@@ -189,6 +191,14 @@ impl Timeline {
         self.collections.drain(..count).map(without_unknown_sizes)
     }
 
+    /// How many collections since `start_ns` are missing because the runtime did not send their starts.
+    pub(crate) fn unstarted_since(&self, start_ns: u64) -> u64 {
+        self.unstarted
+            .iter()
+            .filter(|&&at_ns| at_ns >= start_ns)
+            .count() as u64
+    }
+
     pub fn finish(mut self) -> Vec<Collection> {
         self.abandon();
         self.collections
@@ -239,6 +249,10 @@ impl Timeline {
 
     fn start(&mut self, mut collection: Collection) {
         let index = collection.index as u32;
+        // The runtime switches its events on one after another, so the first pause may lack some.
+        if self.latest_index == 0 && self.unstarted.len() == 1 {
+            self.unstarted.clear();
+        }
         if index != std::mem::replace(&mut self.latest_index, index).wrapping_add(1)
             || self.stopped.is_none()
         {
@@ -281,7 +295,12 @@ impl Timeline {
             _ => blocking,
         };
         self.reporting = None;
-        let Some(place) = place else { return };
+        let Some(place) = place else {
+            if first == Some(self.next_place()) && history.concurrent() != Some(true) {
+                self.unstarted.push(self.now_ns);
+            }
+            return;
+        };
         let Some(collection) = self
             .collections
             .get_mut(place.wrapping_sub(self.given))

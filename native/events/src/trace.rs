@@ -14,6 +14,8 @@ use crate::sampling::Sampling;
 use crate::snapshots::Snapshots;
 use crate::{EventKind, Timeline, clip};
 
+const NO_STARTS: &str = "the runtime did not send the starts of its collections, as can happen just after another tracer was killed";
+
 pub struct Trace {
     pub header: Header,
     /// Why the trace is partial, in words that follow "because"; `None` if it was read to its end mark.
@@ -26,6 +28,8 @@ pub struct Trace {
     collections: Vec<Collection>,
     /// The numbers of the first and the last collection that any event in that part names.
     numbers: Option<(u32, u32)>,
+    /// Collections that other events show, but whose starts were not sent.
+    unstarted: u64,
     lost_events: u64,
     facts: Facts,
     sampling: Sampling,
@@ -123,6 +127,7 @@ impl Trace {
                 }),
             };
         };
+        let unstarted = timeline.unstarted_since(start_ns);
         let mut collections = timeline.finish();
         sampling.discount(&mut collections);
         clip(&mut collections, start_ns..u64::MAX);
@@ -139,6 +144,7 @@ impl Trace {
             end_ns: stopped_ns.unwrap_or(reader.latest_ns).max(paused_ns),
             collections,
             numbers,
+            unstarted,
             lost_events: reader.lost_events,
             facts,
             sampling,
@@ -238,7 +244,13 @@ impl Trace {
             collections: Some(self.collections),
         };
         recorded.fill(record, counted, None);
-        conclude(record, allocated, self.partial);
+        let is_silenced = self.unstarted > 0 && self.lost_events == 0;
+        let partial = self.partial.or(is_silenced.then(|| NO_STARTS.into()));
+        conclude(record, allocated, partial);
+        if is_silenced && record.audit.recorded_collections == Some(0) {
+            record.gc = None;
+            record.mark_unavailable("gc", NO_STARTS);
+        }
         self.snapshots.leave_out(record, self.header.pid);
     }
 
@@ -324,7 +336,8 @@ impl Trace {
             .map(|(first, last)| (first.into(), last.into()));
         let counted = span
             .or(named)
-            .map_or(0, |(first, last)| last.saturating_sub(first) + 1);
+            .map_or(0, |(first, last)| last.saturating_sub(first) + 1)
+            .max(recorded + self.unstarted);
         if self.lost_events > 0 {
             record.warn(Warning::LostEvents {
                 lost: self.lost_events,

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use gctest_events::Trace;
 use gctest_record::{AppOrigin, Collection, Warning};
@@ -46,7 +46,7 @@ impl Attached {
 
     /// Waits for the time to be up, for Ctrl-C or for the process's end. Saves the record in `out`.
     pub fn finish(mut self, out: &Path, trace_file: Option<&Path>) -> Outcome {
-        let started = Instant::now();
+        let started = self.session.started;
         let is_over = || self.session.has_ended() || !self.session.runtime.process.is_alive();
         while !is_over() && !interrupt::requested() && started.elapsed() < self.limit {
             thread::sleep(

@@ -41,7 +41,7 @@ pub struct Session {
     pub(crate) hook: Option<Arc<Hook>>,
     /// What is known of the process without its trace.
     known: Arc<Mutex<Record>>,
-    started: Instant,
+    pub(crate) started: Instant,
     /// How much of the start is left out.
     skip: Duration,
     scope: Scope,
@@ -63,13 +63,27 @@ impl Session {
             allocations: scope.allocations,
             settings: runtime.major_version() >= Some(SETTINGS_SINCE),
         };
-        let (spool, stream) = (Arc::<Spool>::default(), Arc::new(runtime.connect()?));
-        let exit_watch = ExitWatch::new(process);
+        let (spool, exit_watch) = (Arc::<Spool>::default(), ExitWatch::new(process));
         let is_stopping = Arc::new(AtomicBool::new(false));
-        let id = ipc::start_tracing(&stream, options)?;
+        let (skip, is_fresh) = (
+            Duration::from_millis(scope.skip_ms),
+            origin == AppOrigin::Run,
+        );
+        let start = || {
+            let stream = Arc::new(runtime.connect()?);
+            let id = ipc::start_tracing(&stream, options)?;
+            Ok((
+                stream,
+                id,
+                Instant::now(),
+                Usage::start(process, skip, is_fresh),
+            ))
+        };
+        let (stream, id, started, usage) = match is_fresh {
+            true => start()?,
+            false => ipc::after_dead_sessions(|| runtime.connect(), start)?,
+        };
         stream.set_read_timeout(Some(SAMPLE_INTERVAL))?;
-        let (started, skip) = (Instant::now(), Duration::from_millis(scope.skip_ms));
-        let usage = Usage::start(process, skip, origin == AppOrigin::Run);
         let usage = Arc::new(Mutex::new(usage));
         let (described, assembly) = (identity::describe(process), identity::assembly(process));
         let mut known = record::blank(scope, origin, Local::now());
@@ -79,7 +93,6 @@ impl Session {
         app.gc_properties = runtime_config::gc_properties(process, &assembly);
         app.assembly = Some(assembly.display().to_string());
         // A process that is attached to may be older than its files.
-        let is_fresh = origin == AppOrigin::Run;
         app.build = is_fresh
             .then(|| identity::build(&process.resolve(&assembly)))
             .flatten();

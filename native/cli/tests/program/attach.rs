@@ -65,6 +65,12 @@ fn attach_shows_collections_until_ctrl_c_and_the_process_goes_on() {
     for version in ["3.1", "10"] {
         let sandbox = Sandbox::new();
         let mut target = Target::planted(&sandbox, version, "induced 100s");
+        let mut killed = until_a_collection(&sandbox, &target.attach(""));
+        killed.kill().unwrap();
+        killed.wait().unwrap();
+        assert!(target.is_running());
+
+        // The runtime is still closing the killed one's session.
         let gctest = until_a_collection(&sandbox, &target.attach("--trace kept.nettrace"));
         kill_process(Pid::from_child(&gctest), Signal::INT).unwrap();
         Ran::from(gctest.wait_with_output().unwrap()).exits(0);
@@ -79,11 +85,6 @@ fn attach_shows_collections_until_ctrl_c_and_the_process_goes_on() {
             .exits(0)
             .record();
         assert!(collections(&record) > 0 && imported.gc == record.gc);
-        assert!(target.is_running());
-
-        let mut killed = until_a_collection(&sandbox, &target.attach(""));
-        killed.kill().unwrap();
-        killed.wait().unwrap();
         assert!(target.is_running());
     }
 }

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use gctest_nettrace::Event;
 use gctest_record::Collection;
 
+/// The kind of the events that list survivors, moved or not. No event has this id.
+const RANGES: u32 = u32::MAX;
 /// A longer gap between two small events holds the collector's own work.
 const MOST_EVENT_NS: u64 = 10_000;
 
@@ -49,7 +51,7 @@ impl Cost {
     /// `index` counts the events of one walk over the heap.
     pub(super) fn ranges(&mut self, event: &Event, index: u32, count: u32, in_background: bool) {
         self.is_ours |= in_background;
-        let (thread, gap_ns) = self.gap(event, super::SURVIVED);
+        let (thread, gap_ns) = self.gap(event, RANGES);
         let Some(gap_ns) = gap_ns.filter(|_| index > 0 && !in_background) else {
             return thread.untimed_ranges += u64::from(count);
         };

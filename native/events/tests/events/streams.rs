@@ -190,3 +190,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_trace_without_the_starts_of_its_collections_fails_its_audit() {
+    // Event 1 of the runtime's provider becomes one that nothing reads.
+    let name = "Microsoft-Windows-DotNETRuntime\0\u{1}\0".encode_utf16();
+    let start = Vec::from_iter(name.flat_map(u16::to_le_bytes));
+    for capture in CAPTURES {
+        let mut silenced = capture.to_vec();
+        let at = capture
+            .windows(start.len())
+            .position(|bytes| bytes == start);
+        silenced[at.unwrap() + start.len() - 2] = 0x7f;
+        let Record { audit, gc, .. } = record_of(&silenced);
+        assert_eq!(gc, None);
+        assert_eq!(
+            (
+                audit.recorded_collections,
+                audit.counted_collections,
+                audit.passed
+            ),
+            (Some(0), Some(3), Some(false))
+        );
+    }
+}
