@@ -4,6 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use gctest_record::secrets;
 use gctest_system::process::Process;
 use serde::{Deserialize, Serialize};
 
@@ -37,7 +38,8 @@ impl Service {
         let Some(typed) = &self.ready else {
             return Ok(None);
         };
-        let refusal = |problem: &str| Failure::bad_input(format!("--ready {typed}: {problem}"));
+        let shown = secrets::mask_line(typed);
+        let refusal = |problem: &str| Failure::bad_input(format!("--ready {shown}: {problem}"));
         let address = Address::parse(typed).map_err(|problem| refusal(&problem))?;
         match address.is_taken() {
             true => Err(refusal(

@@ -204,7 +204,19 @@ fn value_of_option(option: &str, value: &str) -> Option<Range<usize>> {
     }
     let name = option.strip_prefix(['-', '/'])?;
     let is_option = name.chars().all(|next| is_in_name(next) || next == ':');
-    (is_option && is_secret_name(name) && !value.starts_with("--")).then_some(0..value.len())
+    (is_option && is_secret_name(name) && !is_next_option(name, value)).then_some(0..value.len())
+}
+
+/// Whether `word` is another option, so that the one called `name` before it was a switch.
+fn is_next_option(name: &str, word: &str) -> bool {
+    let Some(next) = word.strip_prefix("--") else {
+        return false;
+    };
+    let next = &next[..end_of(next, 0, |sign| "=:".contains(sign))];
+    let is_plain = next.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+    // A password may be anything, and its option is seldom a switch.
+    let may_be_switch = !name.to_ascii_lowercase().contains("passw");
+    is_plain && (may_be_switch || next.is_empty() || is_secret_name(next))
 }
 
 /// The secret that follows the run of name characters at `name`.

@@ -81,3 +81,16 @@ fn no_secret_is_stored_or_shown_and_a_study_still_notices_a_change() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_refusal_repeats_no_secret() {
+    for options in [
+        "--ready ftp://me:hunter2@localhost/ --load true",
+        "--ready http://me:hunter2@localhost:port/ --load true",
+    ] {
+        let ran = Sandbox::new()
+            .gctest(&format!("run {options} -- true"))
+            .exits(2);
+        assert!(!ran.stderr.contains("hunter"), "{}", ran.stderr);
+    }
+}

@@ -35,7 +35,7 @@ fn a_secret_goes_and_the_rest_stays() {
             let command = command.replace(" | ", " ¦ ").replace('¤', secret);
             command.split('|').map(String::from).collect()
         };
-        for secret in ["hunter2", "p@ss/w0rd==", "pä;ß", "9a/b", "***"] {
+        for secret in ["hunter2", "p@ss/w0rd==", "pä;ß", "9a/b", "--x9", "***"] {
             assert_eq!(mask_command(&with(secret)), with("***"), "{secret}");
         }
     }
@@ -47,6 +47,11 @@ fn a_secret_goes_and_the_rest_stays() {
         let masked = mask_line(&line.replace('¤', "0123456789abcdefghijklm"));
         assert_eq!(masked, line.replace('¤', "***"));
     }
+    assert_eq!(mask_line("app --password --hunter"), "app --password ***");
+    assert_eq!(
+        mask_line("app --password --token x"),
+        "app --password --token ***"
+    );
     assert_eq!(mask_variable("DB_PASSWORD", "two words"), "***");
     let connection = mask_variable("ConnectionStrings__Shop", "Host=a;Password=b c;Port=1");
     assert_eq!(connection, "Host=a;Password=***;Port=1");
