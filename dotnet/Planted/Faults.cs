@@ -45,6 +45,7 @@ internal static class Faults
         "blocked_finalizer" => BlockedFinalizer(cured),
         "added_pressure" => AddedPressure(cured),
         "sync_blocks" => SyncBlocks(cured),
+        "unexplained" => Unexplained(cured),
         _ => throw new ArgumentException($"no mode is named {mode}", nameof(mode)),
     };
 
@@ -271,6 +272,20 @@ internal static class Faults
             }
         }
     };
+
+    /// <summary>Each value of a weak table is the next key, so marking takes hundreds of passes over a few handles.</summary>
+    private static Action<int> Unexplained(bool cured) => Every(3000, () =>
+    {
+        var (table, random) = (new ConditionalWeakTable<object, object>(), new Random(1));
+        // A pass takes far longer from .NET 7.
+        object[] keys = [.. Enumerable.Range(0, Environment.Version.Major < 7 ? 1500 : 450).Select(_ => new object())];
+        foreach (int place in Enumerable.Range(1, keys.Length - 1).OrderBy(_ => random.Next()))
+        {
+            table.Add(keys[place - 1], cured ? string.Empty : keys[place]);
+        }
+
+        _latest = (table, keys[0]);
+    });
 
     private sealed class Stuck
     {

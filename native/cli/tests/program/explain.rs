@@ -7,6 +7,7 @@ use crate::support::{RUNTIMES, Sandbox};
 
 /// So that a short run has enough collections, whatever the size of the CPU's cache.
 const GEN0: &str = "--gc gen0size=8MiB --gc gen0maxbudget=8MiB";
+const SMALL_GEN0: &str = "--gc gen0size=2MiB --gc gen0maxbudget=2MiB";
 
 /// Each cause, with its options and the thousands of requests that show it.
 const PLANTED: [(&str, &str, u32); 13] = [
@@ -30,7 +31,7 @@ const PLANTED: [(&str, &str, u32); 13] = [
 ];
 
 /// The troubles that are not the sum of the pauses, each with the options of its cured twin.
-const TROUBLES: [((&str, &str, u32), &str); 5] = [
+const TROUBLES: [((&str, &str, u32), &str); 6] = [
     (("native_growth", "", 20), ""),
     (
         (
@@ -43,6 +44,7 @@ const TROUBLES: [((&str, &str, u32), &str); 5] = [
     (("blocked_finalizer", GEN0, 80), GEN0),
     (("added_pressure", "", 20), ""),
     (("sync_blocks", GEN0, 80), GEN0),
+    (("unexplained", SMALL_GEN0, 18), SMALL_GEN0),
 ];
 
 fn explained(sandbox: &Sandbox) -> Value {
@@ -121,14 +123,6 @@ fn assert_found_until_cured(version: &str, (planted, cured): ((&str, &str, u32),
 
 #[test]
 fn a_trouble_is_found_and_its_cured_twin_is_not_accused() {
-    for (trouble, version) in TROUBLES.into_iter().zip(RUNTIMES.iter().cycle()) {
-        assert_found_until_cured(version, trouble);
-    }
-}
-
-#[test]
-#[ignore = "takes a minute"]
-fn every_trouble_is_found_on_every_runtime() {
     for version in RUNTIMES {
         TROUBLES
             .into_iter()
