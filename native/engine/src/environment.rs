@@ -78,14 +78,13 @@ fn describe(pid: u32, variables: Option<BTreeMap<String, String>>) -> Environmen
         machine_memory_bytes,
         memory_limit_bytes,
         cpu_limit: cgroups.cpu_limit(),
-        runtime: None,
         gc_variables: chosen(|name| is_runtime_variable(name, &GC_NAMES)).unwrap_or_default(),
         variables: chosen(|name| {
             is_runtime_variable(name, &RUNTIME_NAMES)
                 || MALLOC_NAMES.iter().any(|start| name.starts_with(start))
         }),
-        given_variables: BTreeMap::new(),
         server_thread_cpus: inspect::thread_cpus(pid, ".NET Server GC"),
+        ..Environment::default()
     }
 }
 

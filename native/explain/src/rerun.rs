@@ -143,6 +143,10 @@ fn command_with<'a>(
         option("process", shown.name.clone());
     }
     let is_launched = run.is_some() || record.app.is_none();
+    if let Some(dotnet) = &record.environment.given_dotnet {
+        option("dotnet", dotnet.clone());
+    }
+    let runtime = runtime.or(record.environment.given_runtime.as_deref());
     if let Some(version) = runtime.filter(|_| is_launched) {
         option("runtime", version.into());
     }

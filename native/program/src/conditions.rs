@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 use std::sync::Once;
 
-use gctest_record::{Record, SettingOrigin};
+use gctest_record::{Environment, Record, SettingOrigin};
 use gctest_settings::{Collector, Setting};
 use gctest_system::conventions::VARIABLES_IGNORE_CASE;
 use gctest_system::inspect;
@@ -142,8 +142,16 @@ impl Conditions {
         version.map_or(Vec::new(), |version| vec!["exec", "--fx-version", version])
     }
 
+    /// Notes what the user chose, so that the launch can be repeated. `usual` is the `dotnet` that needs no option.
+    pub(crate) fn describe(&self, environment: &mut Environment, usual: Option<&Path>) {
+        let chosen = self.dotnet.as_deref().filter(|&path| Some(path) != usual);
+        environment.given_dotnet = chosen.map(|path| path.display().to_string());
+        environment.given_runtime = self.runtime.clone();
+        environment.given_variables = self.given_variables();
+    }
+
     /// The `--env` variables that have a value.
-    pub fn given_variables(&self) -> BTreeMap<String, String> {
+    fn given_variables(&self) -> BTreeMap<String, String> {
         let given = |(name, value): (&String, &Option<_>)| Some((name.clone(), value.clone()?));
         self.variables.iter().filter_map(given).collect()
     }

@@ -35,7 +35,8 @@ pub fn launch(
 ) -> Result<Outcome, Failure> {
     let mut task = Task::new(request, vec![options.out.to_owned()]);
     task.settings = conditions.settings.clone();
-    task.variables = conditions.given_variables();
+    let usual = dotnet::installed().next();
+    conditions.describe(&mut task.record.environment, usual.as_deref());
     task.verbose = options.verbose;
     // Holds the host's files, if they had to go in a temporary folder.
     let unpacked;
@@ -82,7 +83,6 @@ pub fn launch(
             })?;
             (status, Some(error))
         };
-        record.environment.given_variables = task.variables.clone();
         gctest_settings::add_verdicts(&task.settings, &mut record);
     }
     Ok(gctest_session::save(record, &task.folders))

@@ -78,7 +78,7 @@ impl Program {
             (record.status, record.error) = (Status::Failed, Some(error));
         }
         record.fail_if_stopped();
-        record.environment.given_variables = conditions.given_variables();
+        conditions.describe(&mut record.environment, None);
         gctest_settings::add_verdicts(&conditions.settings, &mut record);
         Ok(match shown {
             Some(session) => session.save(record, options.out, options.trace),

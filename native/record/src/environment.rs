@@ -30,6 +30,10 @@ pub struct Environment {
     pub variables: Option<BTreeMap<String, String>>,
     /// The variables that were given with `--env`.
     pub given_variables: BTreeMap<String, String>,
+    /// The `dotnet` program that was chosen, unless it is the one that gctest finds by itself.
+    pub given_dotnet: Option<String>,
+    /// The version that was chosen with `--runtime`.
+    pub given_runtime: Option<String>,
     /// For each server GC thread, the CPUs that it may run on, such as `0-3`. Empty before .NET 5,
     /// whose threads have no names.
     pub server_thread_cpus: Vec<String>,

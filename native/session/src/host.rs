@@ -42,8 +42,11 @@ pub fn serve(runtime: Option<Arc<dyn Runtime>>) -> io::Result<()> {
         log::to_stderr();
     }
     // The command described its own process; ours has the GC settings.
+    let sent = task.record.environment;
     task.record.environment = gctest_record::Environment {
-        given_variables: task.variables.clone(),
+        given_variables: sent.given_variables,
+        given_dotnet: sent.given_dotnet,
+        given_runtime: sent.given_runtime,
         ..gctest_engine::describe_environment()
     };
 

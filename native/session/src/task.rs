@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use gctest_engine::Request;
@@ -14,8 +13,6 @@ pub struct Task {
     pub record: Record,
     /// The GC settings that this process was started with, to be read back.
     pub settings: Vec<Setting>,
-    /// The other variables that the user set for this process.
-    pub variables: BTreeMap<String, String>,
     /// Each gets the checkpoints and the record; the first also gets the text file.
     pub folders: Vec<PathBuf>,
     /// Whether a host logs to standard error.
@@ -28,7 +25,6 @@ impl Task {
             request: request.clone(),
             record: request.blank_record(),
             settings: Vec::new(),
-            variables: BTreeMap::new(),
             folders,
             verbose: false,
         }

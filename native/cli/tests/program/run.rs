@@ -201,6 +201,12 @@ fn a_command_runs_on_the_chosen_runtime() {
             .version
             .starts_with("6.")
     );
+    let report = sandbox.gctest("report out -o r.md").exits(0);
+    let page = std::fs::read_to_string(sandbox.path("r.md")).unwrap();
+    assert!(
+        page.contains("both/dotnet --runtime 6."),
+        "{report:?} {page}"
+    );
 }
 
 #[test]
