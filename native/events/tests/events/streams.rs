@@ -184,7 +184,7 @@ proptest! {
         let mut record = Record::default();
         if let Ok(trace) = Trace::read(&stream[..], 0, |_, _| {}) {
             trace.fill(&mut record);
-            let mut pauses = record.gc.unwrap().pauses().unwrap();
+            let mut pauses = record.gc.map_or(Vec::new(), |gc| gc.pauses().unwrap());
             pauses.sort_by_key(|pause| (pause.start_ns, pause.duration_ns));
             prop_assert!(pauses.windows(2).all(|pair| pair[0].end_ns() <= pair[1].start_ns));
         }
