@@ -47,6 +47,8 @@ pub struct Launches {
     pub left_out: Vec<LeftOut>,
     /// The names of copies of other records. A copy is no launch, so it neither counts nor fails.
     pub copies: Vec<String>,
+    /// The command of the study that made them, if one did.
+    pub study: Option<Vec<String>>,
     pub metrics: Vec<Metric>,
     /// Its totals as shares and rates, for goals.
     rates: Vec<Metric>,
@@ -70,6 +72,7 @@ impl Launches {
             counted,
             left_out,
             copies,
+            study: None,
             metrics,
             rates,
         }

@@ -15,7 +15,10 @@ use crate::{names, records};
 /// From the records that the folder holds now.
 pub fn findings(folder: &Path) -> Result<Report, Failure> {
     let Plan {
-        cells, question, ..
+        cells,
+        question,
+        command,
+        ..
     } = Plan::load(folder)?;
     let mut sets = Vec::new();
     for (index, cell) in cells.iter().enumerate() {
@@ -28,6 +31,7 @@ pub fn findings(folder: &Path) -> Result<Report, Failure> {
         }
         sets.push(Launches::new(&cell.label, own));
         sets[index].left_out.extend(foreign);
+        sets[index].study = command.clone();
     }
     name_runtimes(&cells, &mut sets);
     Ok(match question {

@@ -30,6 +30,8 @@ const ORDER_SEED: u64 = 1;
 pub struct Place<'a> {
     /// `None` for a new folder.
     pub out: Option<&'a Path>,
+    /// The command that would run it again, in a new folder.
+    pub command: Vec<String>,
     /// Takes a share from 0 to 1.
     pub progress: &'a mut dyn FnMut(f64),
 }
@@ -65,6 +67,7 @@ impl<'a> Study<'a> {
             Question::Tune(_) => ("tune", "another study; repeat its options to resume it, or"),
             Question::MinHeap { .. } => ("min-heap", "earlier results;"),
         };
+        plan.command = Some(place.command);
         let path = match place.out {
             Some(path) => path.to_owned(),
             None => tempfile::Builder::new()

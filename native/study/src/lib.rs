@@ -20,6 +20,6 @@ pub use findings::findings;
 pub use folder::{Place, Published};
 pub use layout::holds_study;
 pub use min_heap::{LIMIT_KEY, MinHeap};
-pub use plan::{Cell, TunePlan, cell_label};
+pub use plan::{Cell, TunePlan, cell_of};
 pub use sweep::Sweep;
 pub use tune::Tune;

@@ -19,6 +19,9 @@ const MAX_PLAN_MIB: u64 = 32;
 pub struct Plan {
     pub cells: Vec<Cell>,
     pub question: Question,
+    /// The command that runs the study again. A study with a secret keeps none.
+    #[serde(default)]
+    pub command: Option<Vec<String>>,
     /// The program's files after the latest launch.
     #[serde(default)]
     pub fingerprint: Option<Fingerprint>,
@@ -65,15 +68,12 @@ pub struct TunePlan {
     pub out_of_time: bool,
 }
 
-/// What its study calls the cell that has this folder.
-pub fn cell_label(folder: &Path) -> Option<String> {
-    let cells = Plan::load(folder.parent()?)
-        .ok()?
-        .cells
-        .into_iter()
-        .enumerate();
+/// What its study calls the cell that has this folder, and that study's command.
+pub fn cell_of(folder: &Path) -> Option<(String, Option<Vec<String>>)> {
+    let plan = Plan::load(folder.parent()?).ok()?;
+    let cells = plan.cells.into_iter().enumerate();
     let mut own = cells.filter(|(index, _)| folder.ends_with(cell_folder("".as_ref(), *index)));
-    Some(own.next()?.1.label)
+    Some((own.next()?.1.label, plan.command))
 }
 
 impl Plan {
@@ -81,6 +81,7 @@ impl Plan {
         Self {
             cells,
             question,
+            command: None,
             fingerprint: None,
         }
     }
@@ -109,6 +110,10 @@ impl Plan {
         let mut plan = self.clone();
         for (index, cell) in plan.cells.iter_mut().enumerate() {
             cell.mask(index);
+        }
+        // A secret can be typed in a list or a --param, where no name gives it away.
+        if plan.cells.iter().any(|cell| cell.seal.is_some()) {
+            plan.command = None;
         }
         plan
     }

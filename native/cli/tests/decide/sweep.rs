@@ -69,6 +69,14 @@ fn an_interrupted_sweep_resumes_in_the_same_order() {
         .exits(0)
         .says(&["resuming after"])
         .prints(&["2 of 2"]);
+    let again = line.strip_suffix(" --out out").unwrap();
+    for sides in ["out", "out/cell-1 out/cell-2"] {
+        sandbox
+            .gctest(&format!("report {sides} -o again.md"))
+            .exits(0);
+        let report = sandbox.read("again.md");
+        assert!(report.contains(&format!("\ngctest {again}\n")), "{report}");
+    }
     let all = launches(&sandbox);
     assert_eq!(all[..kept.len()], kept);
     assert_eq!(

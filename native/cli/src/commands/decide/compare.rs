@@ -87,12 +87,12 @@ pub fn named(mut comparison: Comparison) -> Comparison {
         .differences
         .iter()
         .any(|one| one.what == "runtime");
-    if let [Some(a), Some(b)] = sides.map(|side| gctest_study::cell_label(side.label.as_ref()))
-        && a != b
-        && !a.is_empty()
-        && !b.is_empty()
-        && !is_of_runtimes
-    {
+    let cells = sides.map(|side| gctest_study::cell_of(side.label.as_ref()));
+    let [Some((a, first)), Some((b, second))] = cells else {
+        return comparison;
+    };
+    (comparison.baseline.study, comparison.candidate.study) = (first, second);
+    if a != b && !a.is_empty() && !b.is_empty() && !is_of_runtimes {
         comparison.names = [a, b];
     }
     comparison

@@ -1,5 +1,6 @@
 //! What `sweep`, `tune` and `min-heap` share.
 
+use std::env;
 use std::path::PathBuf;
 
 use gctest_analysis::{Launches, Versioned};
@@ -33,7 +34,16 @@ impl StudyArgs {
         let mut bar = None;
         let progress = &mut |share| bar.get_or_insert_with(|| Progress::new(label)).show(share);
         let out = self.out.as_deref();
-        let Published { report, page } = study(Place { out, progress })?;
+        let command = without_out(
+            env::args_os()
+                .skip(1)
+                .map(|word| word.display().to_string()),
+        );
+        let Published { report, page } = study(Place {
+            out,
+            command,
+            progress,
+        })?;
         drop(bar);
         if self.json {
             let warnings = Launches::warnings_of(report.launches());
@@ -45,4 +55,18 @@ impl StudyArgs {
         output::note(format_args!("saved the records and {}", page.display()));
         Ok(report)
     }
+}
+
+/// The command as it was typed, but for its folder: in the same one, it would launch nothing.
+fn without_out(mut typed: impl Iterator<Item = String>) -> Vec<String> {
+    let mut command = vec!["gctest".to_owned()];
+    while let Some(word) = typed.next() {
+        match word.as_str() {
+            "--" => return command.into_iter().chain([word]).chain(typed).collect(),
+            "--out" => drop(typed.next()),
+            _ if word.starts_with("--out=") => {}
+            _ => command.push(word),
+        }
+    }
+    command
 }

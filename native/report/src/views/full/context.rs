@@ -6,6 +6,7 @@ use gctest_analysis::units::{self, counted};
 use gctest_analysis::{Launches, conditions, metric};
 use gctest_explain::rerun::{command, profile_file};
 use gctest_record::{Record, SettingOrigin};
+use gctest_system::shell::Shell;
 use gctest_workload::scenarios::Scenario;
 
 use crate::document::{Block, Document};
@@ -159,6 +160,13 @@ fn telling_version<'a>(record: &'a Record, all: &[&Record]) -> Option<&'a str> {
 }
 
 fn commands(sets: &[&Launches]) -> Vec<Block> {
+    if let Some(study) = &sets[0].study
+        && sets.iter().all(|set| set.study == sets[0].study)
+    {
+        let lines = vec![crate::printable(&Shell::USUAL.join(study))];
+        let caption = "To measure it again:".into();
+        return vec![Block::Code { caption, lines }];
+    }
     let (mut lines, mut profiles) = (Vec::new(), Vec::new());
     let firsts = Vec::from_iter(
         sets.iter()
