@@ -211,8 +211,9 @@ fn explain_changes<'a>(
         false => "",
     };
     document.note(format!(
-        "The true change lies in its interval 19 times in 20. Better and worse mean that it is \
-         surely more than {}, and same that it is surely less.{work}",
+        "A change is taken over all pairs of launches, not from the two medians. The true one lies \
+         in its interval 19 times in 20. Better and worse mean that it is surely more than {}, and \
+         same that it is surely less.{work}",
         units::percent(margin)
     ));
 }

@@ -108,14 +108,14 @@ fn goals_text(tuning: &Tuning, met: bool) -> String {
     Vec::from_iter(each).join("; ")
 }
 
-/// Such as `time from 565 ms to 455 ms (-19.2%)`.
+/// Such as `time from 565 ms to 455 ms`. The change is not that of these medians, so beside them it would look wrong.
 fn from_to(change: &Change) -> String {
     let [from, to] = [change.baseline, change.candidate].map(|value| change.unit.format(value));
-    format!(
-        "{} from {from} to {to} ({})",
-        metric_label(&change.name),
-        change_text(change).0
-    )
+    let medians = format!("{} from {from} to {to}", metric_label(&change.name));
+    match change.for_equal_work {
+        true => format!("{medians} ({} for equal work)", change_text(change).0),
+        false => medians,
+    }
 }
 
 fn trade(fresh: &Confirmation, margin: f64) -> Vec<(String, String)> {
