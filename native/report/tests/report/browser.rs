@@ -8,6 +8,8 @@ pub use crate::chromium::Browser;
 use crate::fixtures::{LONG_ONE, launches, long_run, record, report_of};
 
 pub const MARKUP: &str = "</script><script>document.body.remove()</script><img src=x>\"'";
+/// A small phone's, and a desktop's.
+const WIDTHS: [u32; 2] = [320, 1280];
 
 fn sweep() -> Report {
     let record = record(MARKUP);
@@ -116,60 +118,94 @@ fn the_timeline_names_zooms_and_sorts_its_pauses() {
 #[ignore = "needs Chromium"]
 fn a_clicked_pause_is_held_and_a_zoomed_view_moves() {
     let mut browser = Browser::start();
-    browser.open(&run_page(), 1280, "light");
-    let longest = format!("Collection {LONG_ONE},");
-    for action in ["mousePressed", "mouseReleased"] {
-        browser.mouse(action, ".lanes svg", 0.732 / 2.01);
-    }
-    browser.mouse("mouseMoved", ".lanes svg", 0.9);
-    browser.mouse("mouseMoved", ".controls button", 0.5);
-    browser.click(".controls button");
-    assert!(browser.text(".tip").starts_with(&longest));
-    assert_eq!(browser.text(".range"), "0.395 s to 1.065 s");
-    let heap = browser.text(".lanes .readout");
-    assert!(heap.contains(" at 0.730 s: gen0 "), "{heap}");
-    browser.click(".controls button:nth-of-type(5)");
-    assert_eq!(browser.text(".range"), "0.730 s to 1.400 s");
-    for _ in 0..12 {
+    for width in WIDTHS {
+        browser.open(&run_page(), width, "light");
+        let longest = format!("Collection {LONG_ONE},");
+        for action in ["mousePressed", "mouseReleased"] {
+            browser.mouse(action, ".lanes svg", 0.732 / 2.01);
+        }
+        browser.mouse("mouseMoved", ".lanes svg", 0.9);
+        browser.mouse("mouseMoved", ".controls button", 0.5);
         browser.click(".controls button");
-    }
-    assert_eq!(browser.text(".range"), "0.729995 s to 0.730005 s");
-    browser.click("h1");
-    assert_eq!(browser.text(".tip"), "");
-    browser.click(".sortable td button");
-    browser.key("Escape");
-    assert_eq!(browser.text(".tip"), "");
+        assert!(browser.text(".tip").starts_with(&longest));
+        assert_eq!(browser.text(".range"), "0.395 s to 1.065 s");
+        let heap = browser.text(".lanes .readout");
+        assert!(heap.contains(" at 0.730 s: gen0 "), "{heap}");
+        browser.click(".controls button:nth-of-type(5)");
+        assert_eq!(browser.text(".range"), "0.730 s to 1.400 s");
+        for _ in 0..12 {
+            browser.click(".controls button");
+        }
+        assert_eq!(browser.text(".range"), "0.729995 s to 0.730005 s");
+        browser.click("h1");
+        assert_eq!(browser.text(".tip"), "");
+        browser.click(".sortable td button");
+        browser.key("Escape");
+        assert_eq!(browser.text(".tip"), "");
 
-    for _ in 0..2 {
-        browser.click(".more");
+        for _ in 0..2 {
+            browser.click(".more");
+        }
+        let focused = "document.activeElement.closest('tr').sectionRowIndex";
+        assert_eq!(browser.evaluate(focused), 110);
+        assert_eq!(browser.faults(), [""; 0]);
     }
-    let focused = "document.activeElement.closest('tr').sectionRowIndex";
-    assert_eq!(browser.evaluate(focused), 110);
-    assert_eq!(browser.faults(), [""; 0]);
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn on_a_phone_scrolling_chooses_nothing_and_the_facts_cover_no_chart() {
+fn a_tap_holds_a_pause_whose_facts_cover_no_chart_and_a_scroll_chooses_none() {
     let mut browser = Browser::start();
     browser.call(
         "Emulation.setTouchEmulationEnabled",
         json!({"enabled": true}),
     );
-    browser.open(&run_page(), 320, "light");
-    browser.touch(".lanes svg", 0.732 / 2.01, (0.0, 0.0));
-    browser.wait_for("document.querySelector('.tip').textContent != ''");
-    let overlaps = |selector: &str| {
-        format!(
+    for width in WIDTHS {
+        browser.open(&run_page(), width, "light");
+        browser.touch(".lanes svg", 0.732 / 2.01, (0.0, 0.0));
+        browser.wait_for("document.querySelector('.tip').textContent != ''");
+        let overlaps = |selector: &str| {
+            format!(
             "{{ const boxes = [...document.querySelectorAll('{selector}')].map(each => each.getBoundingClientRect());
                 boxes.some((a, at) => boxes.slice(0, at).some(b => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)) }}"
         )
-    };
-    assert_eq!(browser.evaluate(&overlaps(".tip, .lanes .plot")), false);
-    assert_eq!(browser.evaluate(&overlaps(".plot text[dy=\"17\"]")), false);
-    browser.touch("[data-timeline] .note", 0.5, (0.0, 0.0));
-    browser.wait_for("document.querySelector('.tip').textContent == ''");
+        };
+        assert_eq!(browser.evaluate(&overlaps(".tip, .lanes .plot")), false);
+        assert_eq!(browser.evaluate(&overlaps(".plot text[dy=\"17\"]")), false);
+        browser.touch(".controls button", 0.5, (0.0, 0.0));
+        browser.wait_for("document.querySelector('.range').textContent == '0.395 s to 1.065 s'");
+        assert!(
+            browser
+                .text(".tip")
+                .starts_with(&format!("Collection {LONG_ONE},"))
+        );
+        browser.evaluate("document.querySelector('.controls button:nth-of-type(3)').click()");
+        browser.touch("[data-timeline] .note", 0.5, (0.0, 0.0));
+        browser.wait_for("document.querySelector('.tip').textContent == ''");
 
+        browser.place(".lanes svg", 0.5);
+        browser.evaluate("window.before = scrollY");
+        browser.touch(".lanes svg", 0.5, (3.0, 60.0));
+        browser.wait_for("scrollY < before");
+        assert_eq!(browser.text(".tip"), "");
+        assert_eq!(browser.text(".range"), "the whole run");
+
+        // A finger moves a zoomed view sideways.
+        browser.evaluate("document.querySelector('.controls button').click()");
+        let zoomed = json!(browser.text(".range"));
+        browser.touch(".lanes svg", 0.8, (-80.0, 0.0));
+        browser.wait_for(&format!(
+            "document.querySelector('.range').textContent > {zoomed}"
+        ));
+        assert_eq!(browser.faults(), [""; 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_narrow_heap_lane_shows_the_range_of_each_column() {
+    let mut browser = Browser::start();
+    browser.open(&run_page(), WIDTHS[0], "light");
     // The heap rises and falls many times in each column, and both ends of that show.
     let heights = "[...document.querySelectorAll('.lanes figure:nth-of-type(2) path')].slice(0, 2).map(path => path.getBBox().height)";
     let heights = browser.evaluate(heights);
@@ -178,22 +214,6 @@ fn on_a_phone_scrolling_chooses_nothing_and_the_facts_cover_no_chart() {
         browser.evaluate("document.querySelector('path.most') != null"),
         true
     );
-
-    browser.place(".lanes svg", 0.5);
-    browser.evaluate("window.before = scrollY");
-    browser.touch(".lanes svg", 0.5, (3.0, 60.0));
-    browser.wait_for("scrollY < before");
-    assert_eq!(browser.text(".tip"), "");
-    assert_eq!(browser.text(".range"), "the whole run");
-
-    // A finger moves a zoomed view sideways.
-    browser.evaluate("document.querySelector('.controls button').click()");
-    let zoomed = json!(browser.text(".range"));
-    browser.touch(".lanes svg", 0.8, (-80.0, 0.0));
-    browser.wait_for(&format!(
-        "document.querySelector('.range').textContent > {zoomed}"
-    ));
-    assert_eq!(browser.faults(), [""; 0]);
 }
 
 #[test]
