@@ -93,11 +93,7 @@ impl Moment {
 impl Verdict {
     /// Whether the whole heap gained 1% in each interval, without slowing down.
     pub(crate) fn heap_climbs(&self) -> bool {
-        let gain = |pair: &[Moment]| {
-            let gain = pair[1].bytes as f64 - pair[0].bytes as f64;
-            (gain * 100.0 >= pair[0].bytes as f64).then_some(gain)
-        };
-        let gains: Option<Vec<_>> = self.snapshots.windows(2).map(gain).collect();
+        let gains: Option<Vec<_>> = self.snapshots.windows(2).map(gain_of_heap).collect();
         gains.is_some_and(|gains| keeps_pace(&gains))
     }
 
@@ -126,11 +122,18 @@ impl Verdict {
             let unchanged = (pair[0].objects, pair[0].bytes) == (pair[1].objects, pair[1].bytes);
             pair[1].idle.unwrap_or(unchanged)
         };
+        // A leak rests while the program does, so a rest cannot show that growth has ended.
+        let rested = judged
+            .iter()
+            .skip(1)
+            .any(|moment| moment.idle == Some(true));
+        let at_work = snapshots.windows(2).rfind(|pair| !is_idle(pair));
+        let was_growing = at_work.is_some_and(|pair| gain_of_heap(pair).is_some());
         let outcome = match () {
             () if !leaks.is_empty() => Outcome::Leak,
             () if judged.len() < fewest => Outcome::TooFewSnapshots,
             () if process_grows(&snapshots) => Outcome::ProcessGrows,
-            () if judged.windows(2).all(is_idle) => Outcome::Idle,
+            () if judged.windows(2).all(is_idle) || rested && was_growing => Outcome::Idle,
             () => Outcome::NoLeak,
         };
         Self {
@@ -141,6 +144,12 @@ impl Verdict {
             missing_assemblies: graph.missing_assemblies.clone(),
         }
     }
+}
+
+/// What the heap gained in an interval, if that is at least 1%.
+fn gain_of_heap(pair: &[Moment]) -> Option<f64> {
+    let gain = pair[1].bytes as f64 - pair[0].bytes as f64;
+    (gain * 100.0 >= pair[0].bytes as f64).then_some(gain)
 }
 
 /// The first interval is left out where there are enough: the first snapshot loads code, and fills buffers.

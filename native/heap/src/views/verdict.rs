@@ -129,7 +129,7 @@ impl Verdict {
                 change(|moment| moment.about.resident_bytes)
             ),
             Outcome::Idle => format!(
-                "It cannot be told whether anything leaks: the program seems to have been idle through {taken}. Give it its usual work meanwhile."
+                "It cannot be told whether anything leaks: the program seems to have been idle between snapshots. The heap went {heap}. Keep it at its usual work through all {taken}."
             ),
             Outcome::TooFewSnapshots => format!(
                 "It cannot be told from {taken} whether anything leaks. That takes {FEWEST_FOLLOWED} that `gctest leaks` took in one go, or {FEWEST_UNFOLLOWED} of any kind."

@@ -373,6 +373,19 @@ fn an_idle_program_and_a_process_that_grows_alone_are_said_to_be_so() {
 }
 
 #[test]
+fn a_leak_that_rests_with_its_program_gets_no_clean_verdict() {
+    let outcome = |counts: &[u64], rest| {
+        let idle = |snapshot: &mut Snapshot, number| {
+            snapshot.fates.as_mut().unwrap().idle = number == rest;
+        };
+        judged_with(counts, NONE_DIE, quotes, idle).outcome
+    };
+    assert_eq!(outcome(&[200, 400, 600, 800, 800], 5), Outcome::Idle);
+    assert_eq!(outcome(&[200, 400, 600, 600, 800], 4), Outcome::Idle);
+    assert_eq!(outcome(&[200, 400, 600, 600, 600], 5), Outcome::NoLeak);
+}
+
+#[test]
 fn a_snapshot_of_another_process_or_an_earlier_time_or_a_part_is_refused() {
     let snapshot = |pid, taken_at_ns, partial| {
         let mut snapshot = Heap::default().snapshot();
