@@ -16,7 +16,7 @@ function fill() {
   const matching = rows.filter(row => words.every(word => row.text.includes(word)));
   const shown = matching.slice(0, limit);
   table.tBodies[0].replaceChildren(...shown.map(row => row.element));
-  document.querySelector("#type-count").textContent = `${shown.length} of ${matching.length}`;
+  document.querySelector("#type-count").textContent = [shown, matching].map(rows => rows.length.toLocaleString("en")).join(" of ");
   showAll.hidden = shown.length === matching.length;
 }
 

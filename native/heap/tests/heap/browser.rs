@@ -29,6 +29,8 @@ fn a_leaks_page_has_its_answer_and_types_that_sort_and_filter() {
 
         let first = |browser: &mut Browser| browser.text("#types tbody summary");
         let largest = first(&mut browser);
+        let room = browser.evaluate("document.querySelector('#types tbody summary').offsetWidth");
+        assert!(room.as_u64() >= Some(280), "{room} at {width}");
         browser.click("#types th:last-child button");
         let retained = "[...document.querySelectorAll('#types td:last-child')].map(cell => +cell.dataset.value)";
         let retained: Vec<u64> = serde_json::from_value(browser.evaluate(retained)).unwrap();

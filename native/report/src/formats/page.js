@@ -19,3 +19,10 @@ function add(parent, tag, attributes = {}, text = "") {
   element.textContent = text;
   return parent.appendChild(element);
 }
+
+// A long name or path breaks between its parts, and never inside a line's number.
+for (const cell of document.querySelectorAll("td.words")) {
+  if (cell.children.length || !/\S{16}/.test(cell.textContent)) continue;
+  const parts = cell.textContent.split(/(?<=\/)|(?<=[a-z.])(?=[A-Z])/);
+  cell.replaceChildren(...parts.flatMap(part => [part, document.createElement("wbr")]));
+}
