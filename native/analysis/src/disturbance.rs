@@ -169,8 +169,8 @@ impl Imbalance {
                 .filter(|(fast, slow)| *slow > 0.0 && fast / slow > 1.0 + LEAST_DIFFERENCE);
             let load = busier.then(|| {
                 format!(
-                    "it lost {} of its CPU time to others, against {}, and the other CPUs were {} busy, against {}",
-                    percent(more.lost), percent(less.lost), percent(more.load), percent(less.load)
+                    "it waited {} for a CPU for each second that it ran, against {}, and the other CPUs were {} busy, against {}",
+                    Unit::Ns.format(more.lost * 1e9), Unit::Ns.format(less.lost * 1e9), percent(more.load), percent(less.load)
                 )
             });
             let clock = slower.map(|(fast, slow)| {

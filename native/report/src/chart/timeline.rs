@@ -72,10 +72,9 @@ impl Timeline {
         let mut reading = String::from(
             "Each bar is one stop of all managed threads. Where bars crowd, the longest is drawn.",
         );
-        if pauses
-            .iter()
-            .any(|(_, collection)| collection.background && collection.allocated_bytes.is_some())
-        {
+        let rate = rate_lane(record);
+        let has_rate = rate.series.iter().any(|(data, _)| !data.points.is_empty());
+        if has_rate && pauses.iter().any(|(_, collection)| collection.background) {
             reading += " The allocation rate can miss large objects that were allocated during a background collection.";
         }
         if pauses.len() > MOST_PAUSES {
@@ -95,7 +94,7 @@ impl Timeline {
             stall_lane(record),
             heap_lane(record),
             memory_lane(record),
-            rate_lane(record),
+            rate,
             frame_lane(record),
         ] {
             lane.series.retain(|(series, _)| !series.points.is_empty());
@@ -171,8 +170,9 @@ pub(crate) fn heap_sizes(record: &Record) -> Vec<(u64, [Option<u64>; 6])> {
             continue;
         };
         let generation = |at: usize| collection.generations.get(at).filter(|_| at < 5);
-        // Young collections run inside a background one, so its start says nothing new.
-        if !collection.background {
+        // A background collection that begins in a young one's pause has the sizes from before that one.
+        let first_pause_ns = collection.pauses.first().map(|pause| pause.start_ns);
+        if !collection.background || first_pause_ns == Some(start_ns) {
             sizes.push((
                 start_ns,
                 std::array::from_fn(|at| generation(at)?.before_bytes),

@@ -4,7 +4,6 @@ mod guilty;
 mod live;
 mod stalls;
 
-use gctest_analysis::record_warnings;
 use gctest_analysis::units::{self, bytes, count, nanos};
 pub use gctest_explain::{Cause, Explanation, Why, explain, time_spent, why};
 use gctest_explain::{Finding, MemoryAccount};
@@ -25,12 +24,7 @@ const HEAPS: [&str; 5] = ["gen0", "gen1", "gen2", "large", "pinned"];
 /// What `gctest explain` prints.
 pub fn causes(record: &Record, explanation: &Explanation) -> Document {
     let mut document = Document::new(figures::workload(record), explanation.answer.clone());
-    let failed = record
-        .audit_findings()
-        .into_iter()
-        .filter(|check| !check.passed);
-    let failed = failed.map(|check| format!("the audit failed: {}", check.text));
-    document.warnings(record_warnings(record).into_iter().chain(failed).collect());
+    document.warnings(super::record::warnings(record));
     document.stalls(record, explanation.stalls.as_deref());
     document.causes(explanation);
     let account = explanation.memory.as_ref();

@@ -59,11 +59,20 @@ pub(super) fn opening(record: &Record) -> Document {
     );
     let mut document = Document::new(figures::workload(record), lines.remove(0));
     lines.into_iter().for_each(|line| document.note(line));
-    let mut warnings = record_warnings(record);
+    let mut warnings = warnings(record);
     // Version 0.1.0 gave a stall as a warning. It is among the conclusions.
     warnings.retain(|text| !(leads && text.starts_with("safepoint/")));
     document.warnings(warnings);
     document
+}
+
+/// What a reader should know before trusting the record, a failed audit included.
+pub(super) fn warnings(record: &Record) -> Vec<String> {
+    let checks = record.audit_findings().into_iter();
+    // A partial recording has a warning of its own.
+    let failed = checks.filter(|check| !check.passed && record.partial.is_none());
+    let failed = failed.map(|check| format!("the audit failed: {}", check.text));
+    record_warnings(record).into_iter().chain(failed).collect()
 }
 
 pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usize) {
@@ -173,6 +182,10 @@ pub fn results(record: &Record, most_rows: usize) -> Vec<(String, String)> {
     let rate = figures::allocation_rate(record)
         .zip(metric::text(record, metric::ALLOCATED))
         .map(|(rate, all)| format!("{rate} ({all} allocated)"));
+    let why_no_rate = || {
+        let path = "audit.allocated_bytes";
+        record.why_unavailable(path).map(|_| absent(record, path))
+    };
     let no_events = record.gc.is_some() && record.collections().is_none();
     let paused = record
         .gc
@@ -186,12 +199,12 @@ pub fn results(record: &Record, most_rows: usize) -> Vec<(String, String)> {
         ("peak memory", or_absent(peak, "peak_rss_bytes")),
     ];
     let worded = [
-        ("allocation rate", rate),
+        ("allocation rate", rate.or_else(why_no_rate)),
         (
             "CPU time",
             or_absent(metric::text(record, metric::CPU), "cpu_ns"),
         ),
-        ("thread times", thread_times(record, most_rows)),
+        ("threads took", thread_times(record, most_rows)),
         ("MMU", (!is_brief).then(|| utilisation(record)).flatten()),
     ];
     let is_fine = |name| [metric::EARLY_RATE, metric::LATE_RATE].contains(&name);

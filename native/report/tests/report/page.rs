@@ -187,3 +187,25 @@ fn a_rate_that_background_collections_hide_gets_no_lane() {
     let lane = "<strong>Allocation rate</strong>";
     assert!(page(19).contains(lane) && !page(2).contains(lane));
 }
+
+#[test]
+fn the_heap_is_drawn_at_its_peak_before_a_background_collection() {
+    let mut record = long_run(3);
+    let events = record.gc.as_mut().unwrap().events.as_mut().unwrap();
+    events[1].background = true;
+    events[1].generations[3].before_bytes = Some(7_654_321_000);
+    let mut trace = Vec::new();
+    write_trace(&report_of(record).launches(), &mut trace).unwrap();
+    assert!(String::from_utf8(trace).unwrap().contains("7654321000"));
+}
+
+#[test]
+fn a_page_of_several_launches_says_which_one_it_draws() {
+    let several = Report::Launches(launches("", &record("default"), 100));
+    assert!(
+        several
+            .document()
+            .to_html()
+            .contains("of one launch, the one with the median")
+    );
+}

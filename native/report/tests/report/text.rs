@@ -110,6 +110,7 @@ fn failures_and_ignored_settings_are_loud() {
         .collect();
     let expected = [
         "WARNING: the runtime IGNORED server=on",
+        "WARNING: the audit failed: recorded 1 of 2",
         "audit FAILED",
         "recorded 1 of 2",
         "1 of 20 FAILED",
@@ -212,4 +213,12 @@ fn a_program_is_named_with_the_types_that_it_allocates() {
         "System.Byte[] large 3.00 MiB 97%",
     ];
     assert_says(&summary(&record), &expected);
+}
+
+#[test]
+fn a_rate_that_could_not_be_measured_gives_its_reason() {
+    let mut record = record("default");
+    record.audit.allocated_bytes = None;
+    record.mark_unavailable("audit.allocated_bytes", "too short");
+    assert_says(&summary(&record), &["allocation rate absent: too short"]);
 }

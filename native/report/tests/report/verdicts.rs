@@ -202,3 +202,20 @@ fn the_commands_that_repeat_two_runtimes_name_them() {
     );
     assert!(!page("8.0.15", "8.0.15").contains("--runtime"));
 }
+
+#[test]
+fn a_cell_that_is_only_proved_worse_gets_no_lines_to_copy() {
+    let mut large = record("default");
+    let setting = json!({"name": "gen0size", "requested": "64MiB", "origin": "requested", "verdict": "confirmed"});
+    large.settings = vec![serde_json::from_value(setting).unwrap()];
+    large.peak_rss_bytes = Some(100 << 20);
+    let mut large = launches("large", &large, 70).counted;
+    // Its median leads in time, but two launches leave that open.
+    (large[0].record.wall_ns, large[1].record.wall_ns) = (Some(110_000_000), Some(120_000_000));
+    let cells = vec![holding("default", 100, 50), Launches::new("large", large)];
+    let text = Report::Ranking(Ranking::new(cells, Goal::Time, 0.05))
+        .document()
+        .to_text();
+    assert_says(&text, &["large is worse than default"]);
+    assert!(!text.contains("For large"), "{text}");
+}

@@ -161,6 +161,14 @@ fn allocating_types(record: &Record, most: usize) -> Table {
         });
     Table {
         word_columns: 2,
-        ..Table::new(["type", "objects", "allocated, by sampling", "share"], rows)
+        ..Table::new(
+            [
+                "type",
+                "objects",
+                "allocated, by sampling",
+                "share of those",
+            ],
+            rows,
+        )
     }
 }

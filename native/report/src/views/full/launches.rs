@@ -38,6 +38,13 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
     let mut document = views::launches::opening(launches);
     document.title = title([launches]);
     if let Some(launch) = launches.shown() {
+        let which = match launch.record.status {
+            gctest_record::Status::Completed => ", the one with the median pause total",
+            _ => " that did not complete",
+        };
+        document.note(format!(
+            "The causes and the pauses below are those of one launch{which}."
+        ));
         story(&mut document, &launch.record, launches, with_charts);
     }
     if with_charts {

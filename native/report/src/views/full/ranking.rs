@@ -123,7 +123,7 @@ fn lines_to_copy(document: &mut Document, groups: &[Vec<Entry>]) {
 /// A median can put a cell on the front by chance, while its verdicts show only harm.
 fn only_loses(cell: &Cell) -> bool {
     let has = |verdict| cell.changes.iter().any(|change| change.verdict == verdict);
-    has(Verdict::Worse) && !has(Verdict::Better) && cell.rank != Some(1)
+    has(Verdict::Worse) && !has(Verdict::Better)
 }
 
 /// Whether a cell was given no setting and no variable.

@@ -189,8 +189,11 @@ fn search(document: &mut Document, tuning: &Tuning) {
         false if trial.met_in_search => "missed on fresh launches".into(),
         false => "not met".into(),
     });
-    table.column("goals", results);
-    table.word_columns = 2;
+    let results: Vec<crate::document::Cell> = results.collect();
+    if results.iter().any(|result| result.text != NO_VALUE) {
+        table.column("goals", results.into_iter());
+        table.word_columns = 2;
+    }
     let counts = sets.iter().map(|set| set.all().count().to_string());
     table.column("launches", counts);
     table.medians(&names, &sets);
