@@ -27,15 +27,12 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_set_error")]
         public static extern Status gctest_set_error(string message);
 
-        /// Makes `callback`, given `number`, the call `name`, such as `pinning.fill`. The callback gets the
-        /// arguments as 64-bit words, then the address of 16 zeroed bytes for its answer. The caller keeps it
-        /// callable until the runtime is freed and its runs have ended.
-        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_add_call")]
-        public static extern Status gctest_runtime_add_call(ulong runtime, string name, ScenarioCall callback, uint number);
-
-        /// Makes the handle through which runs reach this process's .NET runtime.
+        /// Makes the handle through which runs reach this process's .NET runtime. `names` lists its calls, such as
+        /// `pinning.fill`, with spaces between. `callback` gets a call's place in that list, and its arguments as
+        /// 64-bit words, then the address of 32 zeroed bytes for its answer. The caller keeps it callable until
+        /// the runtime is freed and its runs have ended.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_create")]
-        public static extern Status gctest_runtime_create(ref RuntimeProbes probes, out ulong runtime);
+        public static extern Status gctest_runtime_create(string names, ManagedCall callback, out ulong runtime);
 
         /// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`. The key
         /// `assembly` comes last, with the name of the scenarios' assembly, whose compilation is then looked up.
@@ -54,10 +51,6 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_free")]
         public static extern Status gctest_runtime_free(ulong runtime);
 
-        /// Gives the runtime its allocation loops. Call it once, before any run.
-        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_runtime_set_trees")]
-        public static extern Status gctest_runtime_set_trees(ulong runtime, ref TreeCallbacks callbacks);
-
         /// Runs the job that the `gctest` command sends on standard input, and returns when it is saved.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_host_serve")]
         public static extern Status gctest_host_serve(ulong runtime);
@@ -66,12 +59,8 @@ namespace GcTest.Interop
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_open")]
         public static extern Status gctest_app_open(ulong runtime, uint width, uint height, string resource_folder, string data_folder, string model, string tizen_version, out ulong app);
 
-        /// Passes on a whole press of a key, by NUI's name for it. The app ignores keys it has no use for.
-        [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_key")]
-        public static extern Status gctest_app_key(ulong app, string name);
-
-        /// As `gctest_app_key`, for a key that went down (`down` is 1) or came up (0) at the event's own time.
-        /// From these the app tells a held key from one that is pressed again.
+        /// Passes on a key, by NUI's name for it, that went down (`down` is 1) or came up (0) at the event's own time.
+        /// From these the app tells a held key from one that is pressed again. It ignores keys it has no use for.
         [DllImport(NativeLib, CallingConvention = CallingConvention.Cdecl, EntryPoint = "gctest_app_key_event")]
         public static extern Status gctest_app_key_event(ulong app, string name, uint down, uint time_ms);
 
@@ -137,13 +126,11 @@ namespace GcTest.Interop
         InvalidUtf8 = 2,
         /// Freed, never issued, or of another type.
         StaleHandle = 3,
-        /// The call came too early, or twice.
-        OutOfOrder = 4,
-        BadArgument = 5,
-        OutOfMemory = 6,
-        Failed = 7,
+        BadArgument = 4,
+        OutOfMemory = 5,
+        Failed = 6,
         /// A bug in the library.
-        Panic = 8,
+        Panic = 7,
     }
 
     /// The screen as a whole. A flag is 0 or 1.
@@ -176,117 +163,8 @@ namespace GcTest.Interop
         public int text_length;
     }
 
-    /// The runtime's totals since the process started.
-    [Serializable]
-    [StructLayout(LayoutKind.Sequential)]
-    public partial struct CounterReading
-    {
-        public ulong gen0_collections;
-        public ulong gen1_collections;
-        public ulong gen2_collections;
-        /// Negative where the runtime has no such figure.
-        public long pause_total_ns;
-    }
-
-    /// The heap's size. A figure that the runtime lacks is negative.
-    [Serializable]
-    [StructLayout(LayoutKind.Sequential)]
-    public partial struct HeapReading
-    {
-        public ulong in_use_bytes;
-        public long heap_size_bytes;
-        public long fragmented_bytes;
-        public long committed_bytes;
-    }
-
-    /// The caller keeps these callable until the runtime is freed and its runs have ended.
-    [Serializable]
-    [StructLayout(LayoutKind.Sequential)]
-    public partial struct RuntimeProbes
-    {
-        public ReadCounters read_counters;
-        public ReadHeap read_heap;
-        public ReadAllocatedBytes read_allocated_bytes;
-        public Collect collect;
-        public Listen listen;
-    }
-
-    /// The caller keeps these callable until the runtime is freed and its runs have ended.
-    [Serializable]
-    [StructLayout(LayoutKind.Sequential)]
-    public partial struct TreeCallbacks
-    {
-        /// Classes 0 to 5 are nodes; 6 is an empty array.
-        public MeasureObject measure_object;
-        public MeasureLive measure_live;
-        public Compute compute;
-        public CreateMutator create_mutator;
-        public DestroyMutator destroy_mutator;
-        public Plant plant;
-        /// At most 1024 nodes. Each is two 16-bit numbers, class and place; each share is tree and count.
-        public Grow grow;
-        /// A slot is a 32-bit number.
-        public Settle settle;
-        public AllocateArrays allocate_arrays;
-        public Release release;
-        public CountIntact count_intact;
-        /// The counts have 64 bits: roots, 6 node classes, 4 array kinds, then the nodes of each tree.
-        public TakeTally take_tally;
-    }
-
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status AllocateArrays(ulong mutator, uint kind, uint first, uint end, uint marked);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Collect(uint generation);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Compute();
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status CountIntact(ulong mutator, uint first, uint end, out uint intact);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status CreateMutator(uint trees, uint slots, uint array_bytes, out ulong mutator);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status DestroyMutator(ulong mutator);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Grow(ulong mutator, IntPtr nodes, uint node_count, IntPtr shares, uint share_count);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Listen(uint on);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status MeasureLive(out ulong bytes);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status MeasureObject(uint size_class, out ulong bytes);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Plant(ulong mutator, uint trees);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status ReadAllocatedBytes(out ulong bytes);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status ReadCounters(out CounterReading reading);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status ReadHeap(out HeapReading reading);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Release(ulong mutator, uint first, uint end);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status ScenarioCall(uint number, IntPtr words, uint count);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status Settle(ulong mutator, IntPtr slots, uint count);
-
-    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate Status TakeTally(ulong mutator, IntPtr counts, uint count);
+    public delegate Status ManagedCall(uint number, IntPtr words, uint count);
 
 
 

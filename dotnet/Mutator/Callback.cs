@@ -27,26 +27,6 @@ internal static class Callback
         }
     }
 
-    /// <summary>As the other overload, for a callback that answers through a pointer.</summary>
-    public static Status Guard<TState, TAnswer>(TState state, Func<TState, TAnswer> work, out TAnswer answer)
-        where TAnswer : struct
-    {
-        answer = default;
-        try
-        {
-            answer = work(state);
-            return Status.Ok;
-        }
-        catch (Exception error)
-        {
-            return Report(error);
-        }
-    }
-
-    /// <summary>An array that Rust lends for the length of one callback.</summary>
-    public static unsafe Span<T> SpanOf<T>(IntPtr first, uint count)
-        where T : unmanaged => new((void*)first, (int)count);
-
     private static Status Report(Exception error)
     {
         try

@@ -1,6 +1,6 @@
 using System;
 using System.Runtime;
-using GcTest.Interop;
+using GcTest.Scenarios;
 
 namespace GcTest.Probes;
 
@@ -14,32 +14,35 @@ internal static class GcProbes
 
     private static readonly Func<TimeSpan>? TotalPause = Bind.Static<Func<TimeSpan>>(typeof(GC), "GetTotalPauseDuration");
 
-    public static readonly RuntimeProbes Callbacks = new()
-    {
-        read_counters = (out CounterReading reading) => Callback.Guard(0, static _ => ReadCounters(), out reading),
-        read_heap = (out HeapReading reading) => Callback.Guard(0, static _ => MemoryInfo.Instance.ReadHeap(), out reading),
-        read_allocated_bytes = (out ulong bytes) => Callback.Guard(0, static _ => (ulong)TotalAllocatedBytes(true), out bytes),
-        collect = generation => Callback.Guard((int)generation, static generation => GC.Collect(generation)),
-        listen = on => Callback.Guard(on != 0, static on => GcListener.Switch(on)),
-    };
+    public static readonly (string, Action<Call>)[] Calls =
+    [
+        ("runtime.read_counters", ReadCounters),
+        ("runtime.read_heap", static call => call.Answer(MemoryInfo.Instance.ReadHeap())),
+        ("runtime.read_allocated_bytes", static call => call.Answer(TotalAllocatedBytes(!Observed))),
+        ("runtime.collect", static call => GC.Collect(call.Int(0))),
+        ("runtime.listen", static call => GcListener.Switch(call.Int(0) != 0)),
+        ("runtime.give_back_memory", static _ => GiveBackMemory()),
+    ];
 
-    /// <summary>Stops no thread, as the exact count does. It is up to 8 KB high for each thread.</summary>
-    public static readonly ReadAllocatedBytes ReadAllocatedBytesUnnoticed =
-        (out ulong bytes) => Callback.Guard(0, static _ => (ulong)TotalAllocatedBytes(false), out bytes);
+    /// <summary>If set, counting bytes stops no thread, as the exact count does. It is then up to 8 KB high for each thread.</summary>
+    public static bool Observed { get; set; }
 
     /// <summary>Compacts every heap. From .NET 7, the collector then also decommits all that is free.</summary>
-    public static void GiveBackMemory()
+    private static void GiveBackMemory()
     {
         const GCCollectionMode Aggressive = (GCCollectionMode)3;
         GCSettings.LargeObjectHeapCompactionMode = GCLargeObjectHeapCompactionMode.CompactOnce;
         GC.Collect(2, Environment.Version.Major >= 7 ? Aggressive : GCCollectionMode.Forced, blocking: true, compacting: true);
     }
 
-    private static CounterReading ReadCounters() => new()
+    private static void ReadCounters(Call call)
     {
-        gen0_collections = (ulong)GC.CollectionCount(0),
-        gen1_collections = (ulong)GC.CollectionCount(1),
-        gen2_collections = (ulong)GC.CollectionCount(2),
-        pause_total_ns = TotalPause is null ? -1 : TotalPause().Ticks * NanosecondsPerTick,
-    };
+        Span<long> counters = call.AnswerWords;
+        for (int generation = 0; generation < 3; generation++)
+        {
+            counters[generation] = GC.CollectionCount(generation);
+        }
+
+        counters[3] = TotalPause is null ? -1 : TotalPause().Ticks * NanosecondsPerTick;
+    }
 }

@@ -1,8 +1,13 @@
 using System;
 using System.Reflection;
-using GcTest.Interop;
 
 namespace GcTest.Probes;
+
+/// <summary>The heap's size, laid out as Rust reads it. A figure that the runtime lacks is negative.</summary>
+internal readonly struct HeapReading(long inUse, long size, long fragmented, long committed)
+{
+    public readonly long InUse = inUse, Size = size, Fragmented = fragmented, Committed = committed;
+}
 
 /// <summary>GC.GetGCMemoryInfo, whose type netstandard2.1 does not declare.</summary>
 internal abstract class MemoryInfo
@@ -32,13 +37,8 @@ internal abstract class MemoryInfo
         public override HeapReading ReadHeap()
         {
             TInfo info = _getInfo();
-            return new HeapReading
-            {
-                in_use_bytes = (ulong)Math.Max(GC.GetTotalMemory(false), 0),
-                heap_size_bytes = _heapSize(ref info),
-                fragmented_bytes = _fragmented(ref info),
-                committed_bytes = _committed(ref info),
-            };
+            long inUse = Math.Max(GC.GetTotalMemory(false), 0);
+            return new HeapReading(inUse, _heapSize(ref info), _fragmented(ref info), _committed(ref info));
         }
 
         public override long Read(string property)

@@ -2,10 +2,12 @@ using System;
 
 namespace GcTest.Scenarios;
 
-/// <summary>The 64-bit words of one call from a scenario's Rust side. The last is where its answer goes.</summary>
+/// <summary>The 64-bit words of one call from Rust. The last is where its answer goes.</summary>
 internal readonly unsafe struct Call(IntPtr words, uint count)
 {
-    private Span<ulong> Words => Callback.SpanOf<ulong>(words, count);
+    private Span<ulong> Words => new((void*)words, (int)count);
+
+    public Span<long> AnswerWords => new((void*)Words[^1], 4);
 
     public int Int(int index) => (int)Words[index];
 
@@ -15,7 +17,7 @@ internal readonly unsafe struct Call(IntPtr words, uint count)
     public Span<T> Slice<T>(int index)
         where T : unmanaged => new(Address(index), Int(index + 1));
 
-    /// <summary>An answer has up to 16 bytes.</summary>
+    /// <summary>An answer has up to 32 bytes.</summary>
     public void Answer<T>(T value)
-        where T : unmanaged => new Span<T>((void*)Words[^1], 16 / sizeof(T))[0] = value;
+        where T : unmanaged => new Span<T>((void*)Words[^1], 32 / sizeof(T))[0] = value;
 }

@@ -4,6 +4,7 @@ use gctest_system::cgroup::Cgroups;
 use gctest_system::machine;
 use gctest_system::memory::trim_malloc;
 
+use crate::calls::call;
 use crate::{Runtime, Stop};
 
 /// What this process could still take: of the machine's memory, and under each of its limits.
@@ -25,7 +26,7 @@ pub(crate) fn young_heap_bytes() -> u64 {
 /// in this process is not charged with it.
 pub fn give_back_memory(runtime: &dyn Runtime) -> Result<(), Stop> {
     if let Some(calls) = runtime.calls() {
-        calls.call::<()>("runtime.give_back_memory", Vec::new())?;
+        let () = call!(calls, "runtime.give_back_memory")?;
     }
     trim_malloc();
     Ok(())

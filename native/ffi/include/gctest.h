@@ -36,13 +36,11 @@ typedef enum gctest_status
     GCTEST_STATUS_INVALIDUTF8 = 2,
     /// Freed, never issued, or of another type.
     GCTEST_STATUS_STALEHANDLE = 3,
-    /// The call came too early, or twice.
-    GCTEST_STATUS_OUTOFORDER = 4,
-    GCTEST_STATUS_BADARGUMENT = 5,
-    GCTEST_STATUS_OUTOFMEMORY = 6,
-    GCTEST_STATUS_FAILED = 7,
+    GCTEST_STATUS_BADARGUMENT = 4,
+    GCTEST_STATUS_OUTOFMEMORY = 5,
+    GCTEST_STATUS_FAILED = 6,
     /// A bug in the library.
-    GCTEST_STATUS_PANIC = 8,
+    GCTEST_STATUS_PANIC = 7,
     } gctest_status;
 
 /// The screen as a whole. A flag is 0 or 1.
@@ -71,91 +69,7 @@ typedef struct gctest_appitem
     int32_t text_length;
     } gctest_appitem;
 
-/// The runtime's totals since the process started.
-typedef struct gctest_counterreading
-    {
-    uint64_t gen0_collections;
-    uint64_t gen1_collections;
-    uint64_t gen2_collections;
-    /// Negative where the runtime has no such figure.
-    int64_t pause_total_ns;
-    } gctest_counterreading;
-
-/// The heap's size. A figure that the runtime lacks is negative.
-typedef struct gctest_heapreading
-    {
-    uint64_t in_use_bytes;
-    int64_t heap_size_bytes;
-    int64_t fragmented_bytes;
-    int64_t committed_bytes;
-    } gctest_heapreading;
-
-typedef gctest_status (*gctest_allocatearrays)(uint64_t mutator, uint32_t kind, uint32_t first, uint32_t end, uint32_t marked);
-
-typedef gctest_status (*gctest_collect)(uint32_t generation);
-
-typedef gctest_status (*gctest_compute)();
-
-typedef gctest_status (*gctest_destroymutator)(uint64_t mutator);
-
-typedef gctest_status (*gctest_listen)(uint32_t on);
-
-typedef gctest_status (*gctest_plant)(uint64_t mutator, uint32_t trees);
-
-typedef gctest_status (*gctest_release)(uint64_t mutator, uint32_t first, uint32_t end);
-
-typedef gctest_status (*gctest_countintact)(uint64_t mutator, uint32_t first, uint32_t end, uint32_t* intact);
-
-typedef gctest_status (*gctest_createmutator)(uint32_t trees, uint32_t slots, uint32_t array_bytes, uint64_t* mutator);
-
-typedef gctest_status (*gctest_grow)(uint64_t mutator, const void* nodes, uint32_t node_count, const void* shares, uint32_t share_count);
-
-typedef gctest_status (*gctest_measurelive)(uint64_t* bytes);
-
-typedef gctest_status (*gctest_measureobject)(uint32_t size_class, uint64_t* bytes);
-
-typedef gctest_status (*gctest_readallocatedbytes)(uint64_t* bytes);
-
-typedef gctest_status (*gctest_scenariocall)(uint32_t number, const void* words, uint32_t count);
-
-typedef gctest_status (*gctest_settle)(uint64_t mutator, const void* slots, uint32_t count);
-
-typedef gctest_status (*gctest_taketally)(uint64_t mutator, void* counts, uint32_t count);
-
-/// The caller keeps these callable until the runtime is freed and its runs have ended.
-typedef struct gctest_treecallbacks
-    {
-    /// Classes 0 to 5 are nodes; 6 is an empty array.
-    gctest_measureobject measure_object;
-    gctest_measurelive measure_live;
-    gctest_compute compute;
-    gctest_createmutator create_mutator;
-    gctest_destroymutator destroy_mutator;
-    gctest_plant plant;
-    /// At most 1024 nodes. Each is two 16-bit numbers, class and place; each share is tree and count.
-    gctest_grow grow;
-    /// A slot is a 32-bit number.
-    gctest_settle settle;
-    gctest_allocatearrays allocate_arrays;
-    gctest_release release;
-    gctest_countintact count_intact;
-    /// The counts have 64 bits: roots, 6 node classes, 4 array kinds, then the nodes of each tree.
-    gctest_taketally take_tally;
-    } gctest_treecallbacks;
-
-typedef gctest_status (*gctest_readcounters)(gctest_counterreading* reading);
-
-typedef gctest_status (*gctest_readheap)(gctest_heapreading* reading);
-
-/// The caller keeps these callable until the runtime is freed and its runs have ended.
-typedef struct gctest_runtimeprobes
-    {
-    gctest_readcounters read_counters;
-    gctest_readheap read_heap;
-    gctest_readallocatedbytes read_allocated_bytes;
-    gctest_collect collect;
-    gctest_listen listen;
-    } gctest_runtimeprobes;
+typedef gctest_status (*gctest_managedcall)(uint32_t number, const void* words, uint32_t count);
 
 
 /// Copies the text of this thread's latest error as a UTF-8 C string, cut to `capacity` bytes.
@@ -164,13 +78,11 @@ gctest_status gctest_last_error(uint8_t* buffer, uint32_t capacity);
 /// Says why the callback that is running on this thread is about to return `Failed`.
 gctest_status gctest_set_error(const char* message);
 
-/// Makes `callback`, given `number`, the call `name`, such as `pinning.fill`. The callback gets the
-/// arguments as 64-bit words, then the address of 16 zeroed bytes for its answer. The caller keeps it
-/// callable until the runtime is freed and its runs have ended.
-gctest_status gctest_runtime_add_call(uint64_t runtime, const char* name, gctest_scenariocall callback, uint32_t number);
-
-/// Makes the handle through which runs reach this process's .NET runtime.
-gctest_status gctest_runtime_create(const gctest_runtimeprobes* probes, uint64_t* runtime);
+/// Makes the handle through which runs reach this process's .NET runtime. `names` lists its calls, such as
+/// `pinning.fill`, with spaces between. `callback` gets a call's place in that list, and its arguments as
+/// 64-bit words, then the address of 32 zeroed bytes for its answer. The caller keeps it callable until
+/// the runtime is freed and its runs have ended.
+gctest_status gctest_runtime_create(const char* names, gctest_managedcall callback, uint64_t* runtime);
 
 /// States one fact: a key of the record's `environment.runtime`, or `gc_configuration.NAME`. The key
 /// `assembly` comes last, with the name of the scenarios' assembly, whose compilation is then looked up.
@@ -185,20 +97,14 @@ gctest_status gctest_runtime_report_listener_bytes(uint64_t runtime, uint64_t by
 /// Frees the handle. A run that is under way goes on to its end.
 gctest_status gctest_runtime_free(uint64_t runtime);
 
-/// Gives the runtime its allocation loops. Call it once, before any run.
-gctest_status gctest_runtime_set_trees(uint64_t runtime, const gctest_treecallbacks* callbacks);
-
 /// Runs the job that the `gctest` command sends on standard input, and returns when it is saved.
 gctest_status gctest_host_serve(uint64_t runtime);
 
 /// Starts the app on a window of this size. `model` and `tizen_version` are empty if unknown.
 gctest_status gctest_app_open(uint64_t runtime, uint32_t width, uint32_t height, const char* resource_folder, const char* data_folder, const char* model, const char* tizen_version, uint64_t* app);
 
-/// Passes on a whole press of a key, by NUI's name for it. The app ignores keys it has no use for.
-gctest_status gctest_app_key(uint64_t app, const char* name);
-
-/// As `gctest_app_key`, for a key that went down (`down` is 1) or came up (0) at the event's own time.
-/// From these the app tells a held key from one that is pressed again.
+/// Passes on a key, by NUI's name for it, that went down (`down` is 1) or came up (0) at the event's own time.
+/// From these the app tells a held key from one that is pressed again. It ignores keys it has no use for.
 gctest_status gctest_app_key_event(uint64_t app, const char* name, uint32_t down, uint32_t time_ms);
 
 /// `kind` is an `AppEvent`, taken as a number so that an unknown one is an error code.

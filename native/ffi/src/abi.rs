@@ -9,19 +9,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use gctest_engine::Stop;
 use gctest_handles::Registry;
 use interoptopus::patterns::string::AsciiPointer;
-use interoptopus::{InventoryBuilder, ffi_function, ffi_type, function};
+use interoptopus::{ffi_function, ffi_type};
 
 /// The Rust objects that managed code holds.
 pub(crate) static HANDLES: Registry = Registry::new();
 
 thread_local! {
     static LAST_ERROR: RefCell<String> = const { RefCell::new(String::new()) };
-}
-
-pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
-    exports
-        .register(function!(gctest_last_error))
-        .register(function!(gctest_set_error))
 }
 
 /// The result of every export and callback.
@@ -34,13 +28,11 @@ pub enum Status {
     InvalidUtf8 = 2,
     /// Freed, never issued, or of another type.
     StaleHandle = 3,
-    /// The call came too early, or twice.
-    OutOfOrder = 4,
-    BadArgument = 5,
-    OutOfMemory = 6,
-    Failed = 7,
+    BadArgument = 4,
+    OutOfMemory = 5,
+    Failed = 6,
     /// A bug in the library.
-    Panic = 8,
+    Panic = 7,
 }
 
 /// Why an export failed.
@@ -96,12 +88,6 @@ pub(crate) fn called(status: Option<Status>) -> Result<(), Stop> {
         ))),
         None => Err(Stop::Failed("a callback is null".into())),
     }
-}
-
-/// Calls a callback that answers through a pointer.
-pub(crate) fn answered<T: Default>(call: impl FnOnce(*mut T) -> Option<Status>) -> Result<T, Stop> {
-    let mut answer = T::default();
-    called(call(&raw mut answer)).map(|()| answer)
 }
 
 pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Result<T, CallError> {

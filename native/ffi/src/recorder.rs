@@ -5,18 +5,11 @@ use std::sync::Arc;
 
 use gctest_engine::observe::Ending;
 use gctest_session::{RecordedApp, Tizen};
+use interoptopus::ffi_function;
 use interoptopus::patterns::string::AsciiPointer;
-use interoptopus::{InventoryBuilder, ffi_function, function};
 
 use crate::abi::{HANDLES, Status, export, required, text};
-use crate::runtime::ManagedRuntime;
-
-pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
-    exports
-        .register(function!(gctest_recorder_start))
-        .register(function!(gctest_recorder_mark))
-        .register(function!(gctest_recorder_stop))
-}
+use crate::runtime::runtime_of;
 
 /// Starts recording this process, whose entry assembly is `name`. On a desktop, `data_folder` is empty.
 #[ffi_function]
@@ -39,7 +32,7 @@ pub extern "C" fn gctest_recorder_start(
             version: text(&version, "version")?.into(),
         };
         let device = Some(device).filter(|device| !device.data_folder.as_os_str().is_empty());
-        let app = RecordedApp::start(ManagedRuntime::get(runtime)?, name, device)?;
+        let app = RecordedApp::start(runtime_of(runtime)?, name, device)?;
         *handle = HANDLES.insert(Arc::new(app))?;
         Ok(())
     })

@@ -9,27 +9,10 @@ use std::sync::{Arc, Mutex};
 use gctest_record::SystemEventKind;
 use gctest_screens::{Align, App, Display, Input, Key, Rect, Setup};
 use interoptopus::patterns::string::AsciiPointer;
-use interoptopus::{InventoryBuilder, extra_type, ffi_function, ffi_type, function};
+use interoptopus::{ffi_function, ffi_type};
 
 use crate::abi::{CallError, HANDLES, Status, export, required, text};
-use crate::runtime::ManagedRuntime;
-
-/// Moves the result files out of `/tmp` when the app runs on a desktop.
-const RESULT_FOLDER_VARIABLE: &str = "GCTEST_RESULT_FOLDER";
-
-pub(crate) fn register(exports: InventoryBuilder) -> InventoryBuilder {
-    exports
-        .register(extra_type!(AppEvent))
-        .register(function!(gctest_app_open))
-        .register(function!(gctest_app_key))
-        .register(function!(gctest_app_key_event))
-        .register(function!(gctest_app_event))
-        .register(function!(gctest_app_drawn))
-        .register(function!(gctest_app_frame))
-        .register(function!(gctest_app_box))
-        .register(function!(gctest_app_label))
-        .register(function!(gctest_app_close))
-}
+use crate::runtime::runtime_of;
 
 /// What `gctest_app_event` passes on.
 #[ffi_type]
@@ -133,7 +116,7 @@ pub extern "C" fn gctest_app_open(
             text(&model, "model")?,
             text(&tizen_version, "tizen_version")?,
         );
-        let result_folder = std::env::var_os(RESULT_FOLDER_VARIABLE);
+        let result_folder = std::env::var_os(gctest_session::RESULT_FOLDER_VARIABLE);
         let setup = Setup {
             display: Display { width, height },
             profile_file: Path::new(text(&resource_folder, "resource_folder")?).join("profile.xml"),
@@ -142,7 +125,7 @@ pub extern "C" fn gctest_app_open(
             launch_folder: gctest_remote::LaunchFile::folder(),
             device: (!model.is_empty() && !version.is_empty())
                 .then(|| (model.into(), version.into())),
-            runtime: Some(ManagedRuntime::ready(runtime)?),
+            runtime: Some(runtime_of(runtime)?),
         };
         gctest_session::log::to_dlog();
         *handle = HANDLES.insert(Arc::new(Mutex::new(App::new(setup))))?;
@@ -150,20 +133,8 @@ pub extern "C" fn gctest_app_open(
     })
 }
 
-/// Passes on a whole press of a key, by NUI's name for it. The app ignores keys it has no use for.
-#[ffi_function]
-#[no_mangle]
-pub extern "C" fn gctest_app_key(app: u64, name: AsciiPointer) -> Status {
-    with_app(app, |app| {
-        if let Some(key) = Key::named(text(&name, "name")?) {
-            app.handle(Input::Key(key));
-        }
-        Ok(())
-    })
-}
-
-/// As `gctest_app_key`, for a key that went down (`down` is 1) or came up (0) at the event's own time.
-/// From these the app tells a held key from one that is pressed again.
+/// Passes on a key, by NUI's name for it, that went down (`down` is 1) or came up (0) at the event's own time.
+/// From these the app tells a held key from one that is pressed again. It ignores keys it has no use for.
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn gctest_app_key_event(
@@ -215,11 +186,8 @@ pub extern "C" fn gctest_app_event(app: u64, kind: u32, x: i32, y: i32) -> Statu
     ];
     with_app(app, |app| {
         let known = inputs.into_iter().find(|&(event, _)| event as u32 == kind);
-        app.handle(
-            known
-                .ok_or_else(|| CallError::bad_argument(format!("unknown event {kind}")))?
-                .1,
-        );
+        let unknown = || CallError::bad_argument(format!("unknown event {kind}"));
+        app.handle(known.ok_or_else(unknown)?.1);
         Ok(())
     })
 }

@@ -4,8 +4,7 @@ use std::ffi::CString;
 use std::{ptr, thread};
 
 use super::*;
-use crate::runtime::{RuntimeProbes, gctest_runtime_create};
-use crate::trees::{TreeCallbacks, gctest_runtime_set_trees};
+use crate::runtime::{ManagedCall, gctest_runtime_create};
 
 fn pointer(text: &[u8]) -> AsciiPointer<'_> {
     AsciiPointer::from_slice_with_nul(text).unwrap()
@@ -24,18 +23,12 @@ fn open(runtime: u64, width: u32, folder: AsciiPointer, app: Option<&mut u64>) -
     )
 }
 
-fn runtime(ready: bool) -> u64 {
+fn runtime() -> u64 {
     let mut runtime = 0;
     assert_eq!(
-        gctest_runtime_create(Some(&RuntimeProbes::default()), Some(&mut runtime)),
+        gctest_runtime_create(pointer(b"\0"), ManagedCall::default(), Some(&mut runtime)),
         Status::Ok
     );
-    if ready {
-        assert_eq!(
-            gctest_runtime_set_trees(runtime, Some(&TreeCallbacks::default())),
-            Status::Ok
-        );
-    }
     runtime
 }
 
@@ -45,7 +38,7 @@ fn idle_app() -> u64 {
     let mut app = 0;
     assert_eq!(
         open(
-            runtime(true),
+            runtime(),
             360,
             pointer(folder.as_bytes_with_nul()),
             Some(&mut app)
@@ -72,7 +65,7 @@ fn label(app: u64, index: u32, text: &mut [u16]) -> (Status, i32) {
 
 #[test]
 fn bad_arguments_open_no_app() {
-    let (ready, folder) = (runtime(true), || pointer(b"res\0"));
+    let (ready, folder) = (runtime(), || pointer(b"res\0"));
     let mut app = 0;
     assert_eq!(open(ready, 360, folder(), None), Status::NullPointer);
     assert_eq!(
@@ -88,10 +81,6 @@ fn bad_arguments_open_no_app() {
         Status::BadArgument
     );
     assert_eq!(open(0, 360, folder(), Some(&mut app)), Status::StaleHandle);
-    assert_eq!(
-        open(runtime(false), 360, folder(), Some(&mut app)),
-        Status::OutOfOrder
-    );
     assert_eq!(app, 0);
 }
 
@@ -99,10 +88,13 @@ fn bad_arguments_open_no_app() {
 fn bad_arguments_to_an_open_app_are_error_codes() {
     let app = idle_app();
     assert_eq!(
-        gctest_app_key(app, AsciiPointer::default()),
+        gctest_app_key_event(app, AsciiPointer::default(), 1, 0),
         Status::NullPointer
     );
-    assert_eq!(gctest_app_key(app, pointer(b"\xff\0")), Status::InvalidUtf8);
+    assert_eq!(
+        gctest_app_key_event(app, pointer(b"\xff\0"), 1, 0),
+        Status::InvalidUtf8
+    );
     assert_eq!(gctest_app_event(app, 99, 0, 0), Status::BadArgument);
     assert_eq!(gctest_app_frame(app, None), Status::NullPointer);
     assert_eq!(gctest_app_box(app, 0, None), Status::NullPointer);
@@ -143,6 +135,9 @@ fn several_threads_may_call_at_once_and_a_closed_handle_is_stale() {
     });
     assert_eq!(gctest_app_close(app), Status::Ok);
     assert_eq!(gctest_app_close(app), Status::StaleHandle);
-    assert_eq!(gctest_app_key(app, pointer(b"Up\0")), Status::StaleHandle);
-    assert_eq!(gctest_app_frame(runtime(true), None), Status::StaleHandle);
+    assert_eq!(
+        gctest_app_key_event(app, pointer(b"Up\0"), 1, 0),
+        Status::StaleHandle
+    );
+    assert_eq!(gctest_app_frame(runtime(), None), Status::StaleHandle);
 }

@@ -5,17 +5,16 @@ use std::{ptr, thread};
 
 use gctest::Status;
 use gctest::abi::{gctest_last_error, gctest_set_error};
-use gctest::host::gctest_host_serve;
 use gctest::runtime::*;
-use gctest::trees::{TreeCallbacks, gctest_runtime_set_trees};
 use interoptopus::patterns::string::AsciiPointer;
+
+fn create_with(names: *const c_char, runtime: Option<&mut u64>) -> Status {
+    gctest_runtime_create(c_string(names), ManagedCall::default(), runtime)
+}
 
 fn create() -> u64 {
     let mut runtime = 0;
-    assert_eq!(
-        gctest_runtime_create(Some(&RuntimeProbes::default()), Some(&mut runtime)),
-        Status::Ok
-    );
+    assert_eq!(create_with(c"".as_ptr(), Some(&mut runtime)), Status::Ok);
     runtime
 }
 
@@ -58,9 +57,8 @@ fn last_error(capacity: usize) -> String {
 fn null_pointers() {
     let runtime = create();
     for status in [
-        gctest_runtime_create(None, Some(&mut 0)),
-        gctest_runtime_create(Some(&RuntimeProbes::default()), None),
-        gctest_runtime_set_trees(runtime, None),
+        create_with(ptr::null(), Some(&mut 0)),
+        create_with(c"".as_ptr(), None),
         gctest_runtime_describe(runtime, c_string(ptr::null()), c_string(c"8".as_ptr())),
         gctest_set_error(c_string(ptr::null())),
         report_event(runtime, None),
@@ -89,7 +87,6 @@ fn stale_and_forged_handles() {
     for runtime in [freed, 0, u64::MAX] {
         for status in [
             gctest_runtime_free(runtime),
-            gctest_runtime_set_trees(runtime, Some(&TreeCallbacks::default())),
             describe(runtime, c"version", c"8"),
             report_event(runtime, Some(&[1])),
             gctest_host_serve(runtime),
@@ -97,15 +94,6 @@ fn stale_and_forged_handles() {
             assert_eq!(status, Status::StaleHandle);
         }
     }
-}
-
-#[test]
-fn calls_out_of_order() {
-    let runtime = create();
-    assert_eq!(gctest_host_serve(runtime), Status::OutOfOrder);
-    assert!(last_error(100).contains("gctest_runtime_set_trees"));
-    let set = || gctest_runtime_set_trees(runtime, Some(&TreeCallbacks::default()));
-    assert_eq!([set(), set()], [Status::Ok, Status::OutOfOrder]);
 }
 
 #[test]

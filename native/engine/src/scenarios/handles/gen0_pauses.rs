@@ -8,6 +8,7 @@ use gctest_record::Record;
 use super::part::{Part, PartContext};
 use super::tables::{HandleList, with_targets};
 use crate::Stop;
+use crate::calls::call;
 use crate::scenarios::measure::{Figure, Measure, collections_during, cost};
 
 const PAUSE: Figure = cost("ns", "A gen0 pause with only handles to visit");
@@ -99,7 +100,7 @@ impl Gen0Pauses {
     /// By now each value has met gen0 and gen1 collections, with only its handle to keep it alive.
     fn check_dependent_values(&self, bench: PartContext, record: &mut Record) -> Result<(), Stop> {
         if let Some(calls) = bench.runtime.calls() {
-            let kept = calls.call("handles.count_dependent_values", Vec::new())?;
+            let kept = call!(calls, "handles.count_dependent_values")?;
             record.check("dependent/values_alive", self.most, kept);
         }
         Ok(())

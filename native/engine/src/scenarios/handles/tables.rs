@@ -53,7 +53,7 @@ argument! {
 }
 
 answer! {
-    Census: |[first, second]| Self {
+    Census: |[first, second, ..]| Self {
         allocated: first & 0xFFFF_FFFF,
         has_target: first >> 32,
         normal_reclaimed: second & 0xFFFF_FFFF,
