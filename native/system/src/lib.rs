@@ -2,11 +2,15 @@
 //!
 //! Each system has a folder with the same public modules. No signature names a type that only one system has.
 
+mod duplex;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
-mod resident;
+mod peak;
+mod types;
+#[cfg(not(target_os = "linux"))]
+mod uncounted;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

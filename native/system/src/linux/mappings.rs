@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 
 use super::proc_fs::{path, text};
-pub use crate::resident::Resident;
+pub use crate::types::Resident;
 
 /// A thread's stack lies above a guard no larger than this.
 const LARGEST_GUARD: u64 = 64 << 10;

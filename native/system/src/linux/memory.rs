@@ -3,40 +3,22 @@
 use std::fs;
 
 use super::proc_fs::kib_field;
+pub use crate::peak::PeakMemory;
 pub use crate::unix::memory::page_faults;
 
 pub fn resident_bytes() -> Option<u64> {
     kib_field("/proc/self/status", "VmRSS")
 }
 
-fn high_water_bytes() -> Option<u64> {
-    kib_field("/proc/self/status", "VmHWM")
+pub(crate) fn peak_bytes() -> Result<u64, &'static str> {
+    kib_field("/proc/self/status", "VmHWM").ok_or("/proc/self/status cannot be read")
 }
 
-/// The peak resident memory since a moment. An app's earlier runs must not count.
-#[derive(Clone, Copy)]
-pub struct PeakMemory {
-    /// A peak from before that could not be cleared.
-    earlier_peak: Option<u64>,
-}
-
-impl PeakMemory {
-    pub fn from_now() -> Self {
-        const RESET_PEAK: &str = "5";
-        let cleared = fs::write("/proc/self/clear_refs", RESET_PEAK).is_ok();
-        Self {
-            earlier_peak: high_water_bytes().filter(|_| !cleared),
-        }
-    }
-
-    pub fn read(&self) -> Result<u64, &'static str> {
-        let peak = high_water_bytes().ok_or("/proc/self/status cannot be read")?;
-        if Some(peak) > self.earlier_peak {
-            Ok(peak)
-        } else {
-            Err("the process peaked before this run, and the system does not let it reset the peak")
-        }
-    }
+/// Gives the peak so far if it cannot be cleared.
+pub(crate) fn forget_peak() -> Option<u64> {
+    const RESET_PEAK: &str = "5";
+    let cleared = fs::write("/proc/self/clear_refs", RESET_PEAK).is_ok();
+    peak_bytes().ok().filter(|_| !cleared)
 }
 
 /// Returns to the system what `malloc` holds but does not use.

@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::proc_fs::{field, path, text, threads};
-pub use crate::unix::process::{Process, Reading};
+pub use crate::types::{Process, Reading};
 
 /// Positions in `stat`, counted from the field after the name.
 pub(super) const STATE: usize = 0;

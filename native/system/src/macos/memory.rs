@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 
 use super::process::Gauge;
+pub use crate::peak::PeakMemory;
 pub use crate::unix::memory::page_faults;
 use crate::unix::memory::usage;
 
@@ -10,30 +11,13 @@ pub fn resident_bytes() -> Option<u64> {
     Gauge::of(std::process::id())?.read()?.resident_bytes
 }
 
-fn high_water_bytes() -> u64 {
-    usage(libc::RUSAGE_SELF).ru_maxrss as u64
+pub(crate) fn peak_bytes() -> Result<u64, &'static str> {
+    Ok(usage(libc::RUSAGE_SELF).ru_maxrss as u64)
 }
 
-/// The peak resident memory since a moment. The system cannot reset it.
-#[derive(Clone, Copy)]
-pub struct PeakMemory {
-    earlier_peak: u64,
-}
-
-impl PeakMemory {
-    pub fn from_now() -> Self {
-        Self {
-            earlier_peak: high_water_bytes(),
-        }
-    }
-
-    pub fn read(&self) -> Result<u64, &'static str> {
-        Some(high_water_bytes())
-            .filter(|&peak| peak > self.earlier_peak)
-            .ok_or(
-                "the process peaked before this run, and the system does not let it reset the peak",
-            )
-    }
+/// The system cannot reset the peak, so this gives it.
+pub(crate) fn forget_peak() -> Option<u64> {
+    peak_bytes().ok()
 }
 
 /// Returns to the system what `malloc` holds but does not use.

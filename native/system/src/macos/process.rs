@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 
 use super::{kernel, thread};
-pub use crate::unix::process::{Process, Reading};
+pub use crate::types::{Process, Reading};
 
 /// Asks for a process that has ended, too.
 const EVEN_A_ZOMBIE: u64 = 1;

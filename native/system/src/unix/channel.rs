@@ -1,13 +1,13 @@
 //! A two-way stream between a process and its child, which has it as standard input.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
 /// One end. A reference to it reads and writes.
-pub struct Channel(UnixStream);
+pub struct Channel(pub(crate) UnixStream);
 
 impl Channel {
     /// Our end, and the child's standard input.
@@ -38,21 +38,5 @@ impl Channel {
         let read = (&self.0).read(&mut [0]);
         self.0.set_nonblocking(false)?;
         Ok(!read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock))
-    }
-}
-
-impl Read for &Channel {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        (&self.0).read(buffer)
-    }
-}
-
-impl Write for &Channel {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        (&self.0).write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -11,6 +11,8 @@ use std::thread;
 
 use rustix::process::{Resource, getrlimit};
 
+pub use crate::types::{Reaped, Redirection};
+
 /// A shell, and a runtime that handles the signal, exit with this plus the signal's number.
 const SIGNAL_EXIT_BASE: i32 = 128;
 /// The bytes in a unit of `ru_maxrss`.
@@ -40,15 +42,6 @@ pub fn forward_to_stderr(pipe: PipeReader) -> io::Result<()> {
 /// A name by which the file that is our standard input can be opened anew.
 pub fn own_input_path() -> Option<PathBuf> {
     Some(super::file::STANDARD_INPUT.into())
-}
-
-/// What our standard input is.
-pub enum Redirection {
-    /// A terminal, or a device such as the empty one.
-    None,
-    File(File),
-    /// It can be read only once.
-    Pipe,
 }
 
 pub fn own_input() -> Redirection {
@@ -88,13 +81,6 @@ fn ended_by(status: ExitStatus, signals: &[i32]) -> bool {
     let by_code = status.code().map(|code| code - SIGNAL_EXIT_BASE);
     let signal = status.signal().or(by_code);
     signal.is_some_and(|signal| signals.contains(&signal))
-}
-
-/// How a child ended, and what it used itself in its whole life.
-pub struct Reaped {
-    pub status: ExitStatus,
-    pub cpu_ns: Option<u64>,
-    pub peak_bytes: Option<u64>,
 }
 
 /// A child whose figures also cover the processes that it waits for.

@@ -8,18 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::interrupt::Unfinished;
+pub use crate::types::Readers;
 
 const OTHERS_WRITE: u32 = 0o002;
 const OTHERS_ENTER: u32 = 0o001;
 /// As many as the kernel follows.
 const MOST_LINKS: usize = 40;
-
-/// Who may read a new file in a shared folder, such as `/tmp`. Elsewhere the umask decides.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Readers {
-    Anyone,
-    Owner,
-}
 
 /// A hidden file that takes another's place when it is whole. Dropped or interrupted, it leaves nothing.
 pub struct Draft {

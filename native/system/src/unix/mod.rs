@@ -9,6 +9,6 @@ pub mod draft;
 pub mod file;
 pub mod interrupt;
 pub(crate) mod memory;
-pub(crate) mod process;
+mod process;
 pub(crate) mod socket;
 pub mod terminal;

@@ -2,14 +2,7 @@
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::process::pids;
-
-/// The start time tells it from a later process with the same id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Process {
-    pub start_ticks: u64,
-    pub pid: u32,
-}
+use crate::process::{Process, pids};
 
 impl Process {
     pub fn all() -> impl Iterator<Item = Self> {
@@ -33,10 +26,4 @@ impl Process {
             let _ = kill_process(pid, signal);
         }
     }
-}
-
-pub struct Reading {
-    pub is_stopped: bool,
-    pub resident_bytes: Option<u64>,
-    pub peak_bytes: Option<u64>,
 }

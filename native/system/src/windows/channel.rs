@@ -1,6 +1,6 @@
 //! A two-way stream between a process and its child, which has it as standard input.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::windows::io::AsHandle;
 use std::process::Stdio;
 use std::ptr::null_mut;
@@ -11,7 +11,7 @@ use super::pipe::{self, Stream};
 use super::win32::check;
 
 /// One end. A reference to it reads and writes.
-pub struct Channel(Stream);
+pub struct Channel(pub(crate) Stream);
 
 impl Channel {
     /// Our end, and the child's standard input.
@@ -49,21 +49,5 @@ impl Channel {
     /// Whether the other end, which has nothing more to send, has closed or died. It does not wait.
     pub fn is_closed(&self) -> io::Result<bool> {
         Ok(!matches!(self.0.waiting_bytes(), Ok(0)))
-    }
-}
-
-impl Read for &Channel {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        (&self.0).read(buffer)
-    }
-}
-
-impl Write for &Channel {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        (&self.0).write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

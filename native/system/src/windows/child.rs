@@ -1,7 +1,6 @@
 //! Starting a process, and learning how it ended.
 
 use std::env;
-use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader};
 use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
 use std::os::windows::process::{CommandExt, ExitStatusExt};
@@ -26,6 +25,7 @@ use super::job::{self, Job};
 use super::process::{self, KILLED, Process};
 use super::win32::check;
 use super::{file, memory};
+pub use crate::types::{Reaped, Redirection};
 
 /// Starts a child that ends when this process does, however that ends.
 pub fn spawn_tied(command: &mut Command) -> io::Result<Child> {
@@ -64,15 +64,6 @@ pub fn own_input_path() -> Option<PathBuf> {
     let input = io::stdin().as_raw_handle();
     // SAFETY: the call writes no more than the length that it is given.
     file::path_from(|start, length| unsafe { GetFinalPathNameByHandleW(input, start, length, 0) })
-}
-
-/// What our standard input is.
-pub enum Redirection {
-    /// A terminal, or a device such as the empty one.
-    None,
-    File(File),
-    /// It can be read only once.
-    Pipe,
 }
 
 pub fn own_input() -> Redirection {
@@ -138,13 +129,6 @@ impl ExitWatch {
     pub fn status(&self) -> Option<ExitStatus> {
         await_status(self.0.as_ref()?, 0).ok()
     }
-}
-
-/// How a child ended, and what it used itself in its whole life.
-pub struct Reaped {
-    pub status: ExitStatus,
-    pub cpu_ns: Option<u64>,
-    pub peak_bytes: Option<u64>,
 }
 
 /// Waits for a child of ours, whose [`Child`] has not been dropped.

@@ -10,16 +10,10 @@ use tempfile::NamedTempFile;
 
 use super::file::{STANDARD_INPUT, real_path};
 use super::interrupt::Unfinished;
+pub use crate::types::Readers;
 
 /// A file cannot be replaced while a reader, such as a virus scanner, has it open.
 const READER_PATIENCE: Duration = Duration::from_secs(2);
-
-/// Who may read a new file in a shared folder. Here the folder decides.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Readers {
-    Anyone,
-    Owner,
-}
 
 /// A file that takes another's place when it is whole. Dropped or interrupted, it leaves nothing.
 pub struct Draft {

@@ -2,9 +2,11 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::pipe::{self, Stream};
 use super::process::Process;
@@ -39,10 +41,6 @@ impl Writers {
     }
 }
 
-fn lock(writers: &Mutex<Writers>) -> MutexGuard<'_, Writers> {
-    writers.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Inbox {
     pub fn open() -> io::Result<Self> {
         let (path, writers) = (pipe::unused_path(), Arc::<Mutex<Writers>>::default());
@@ -54,7 +52,7 @@ impl Inbox {
                 let Some(writers) = watched.upgrade() else {
                     return;
                 };
-                let mut writers = lock(&writers);
+                let mut writers = writers.lock();
                 if let Ok(writer) = listener.accept() {
                     writers
                         .held
@@ -73,7 +71,7 @@ impl Inbox {
 
     /// Lets `process` go on, now or when it comes.
     pub fn release(&self, process: Process) {
-        let mut writers = lock(&self.writers);
+        let mut writers = self.writers.lock();
         writers.released.push(process);
         writers.release_due();
     }
@@ -81,7 +79,7 @@ impl Inbox {
     /// All that has come since the last call. Does not wait.
     pub fn take(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        lock(&self.writers).open.retain(|writer| {
+        self.writers.lock().open.retain(|writer| {
             let read = |length| writer.take(length as u64).read_to_end(&mut bytes);
             writer.waiting_bytes().and_then(read).is_ok()
         });

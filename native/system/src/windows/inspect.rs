@@ -13,8 +13,8 @@ use windows_sys::Win32::System::SystemInformation::GROUP_AFFINITY;
 use windows_sys::Win32::System::Threading::{GetProcessAffinityMask, GetThreadGroupAffinity};
 
 use super::parameters::Parameters;
-use super::win32::{own, text_at};
-use super::{process, thread};
+use super::thread;
+use super::win32::{open_process, own, text_at};
 
 /// As they are now. Another user's are [`io::ErrorKind::PermissionDenied`].
 pub fn variables(pid: u32) -> io::Result<BTreeMap<String, String>> {
@@ -64,7 +64,7 @@ fn cpus_in(mask: usize) -> impl Iterator<Item = u32> {
 /// The CPUs that it may run on, in order. Empty for a process that spans groups of 64.
 pub fn allowed_cpus(pid: u32) -> Vec<u32> {
     let (mut allowed, mut all) = (0, 0);
-    if let Ok(process) = process::open(pid, 0) {
+    if let Ok(process) = open_process(pid, 0) {
         // SAFETY: the call writes only to the two masks.
         unsafe { GetProcessAffinityMask(process.as_raw_handle(), &mut allowed, &mut all) };
     }

@@ -1,10 +1,11 @@
 //! Ctrl-C, Ctrl-Break and a closed window: each is an interrupt.
 
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::{fs, io, thread};
 
+use parking_lot::Mutex;
 use windows_sys::Win32::System::Console::{CTRL_CLOSE_EVENT, SetConsoleCtrlHandler};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 use windows_sys::core::BOOL;
@@ -14,6 +15,7 @@ const INTERRUPTED: i32 = 130;
 /// Set by an interrupt, once [`catch`] has been called.
 pub static REQUESTED: AtomicBool = AtomicBool::new(false);
 static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub fn requested() -> bool {
     REQUESTED.load(Relaxed)
@@ -33,7 +35,7 @@ fn handle(is_caught: bool) {
     /// The system calls it on a new thread, before any handler of the runtime's.
     extern "system" fn on_event(event: u32) -> BOOL {
         if !IS_CAUGHT.load(Relaxed) {
-            let paths = unfinished();
+            let paths = UNFINISHED.lock();
             paths.iter().for_each(|path| _ = fs::remove_file(path));
             exit_at_once(INTERRUPTED);
         }
@@ -59,24 +61,19 @@ pub fn is_unread(error: &io::Error) -> bool {
         || super::win32::is_error(error, ERROR_PIPE_NOT_CONNECTED)
 }
 
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// While this lives, an interrupt that ends the process removes the file.
 pub(crate) struct Unfinished(PathBuf);
 
 impl Unfinished {
     pub fn new(path: &Path) -> Self {
-        unfinished().push(path.into());
+        UNFINISHED.lock().push(path.into());
         Self(path.into())
     }
 }
 
 impl Drop for Unfinished {
     fn drop(&mut self) {
-        unfinished().retain(|path| *path != self.0);
+        UNFINISHED.lock().retain(|path| *path != self.0);
     }
 }
 

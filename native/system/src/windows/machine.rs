@@ -1,46 +1,27 @@
 //! What this machine is, and has.
 
-use std::ptr::null_mut;
-
 use windows_sys::Wdk::System::SystemServices::RtlGetVersion;
-use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_SZ, RegGetValueW};
 use windows_sys::Win32::System::SystemInformation::{
     GetLogicalProcessorInformation, GlobalMemoryStatusEx, MEMORYSTATUSEX, OSVERSIONINFOW,
     RelationCache, SYSTEM_LOGICAL_PROCESSOR_INFORMATION,
 };
 use windows_sys::Win32::System::Threading::{ALL_PROCESSOR_GROUPS, GetActiveProcessorCount};
-use windows_sys::w;
+use winreg::RegKey;
+use winreg::enums::HKEY_LOCAL_MACHINE;
 
-use super::win32::{WINE_VERSION, check, text_at};
+use super::win32::{WINE_VERSION, check};
+
+const PROCESSOR: &str = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0";
 
 /// The processor.
 pub fn model() -> Option<String> {
-    let mut name = [0_u16; 256];
-    let mut bytes = size_of_val(&name) as u32;
-    // SAFETY: the call writes no more than `bytes`, and ends the string with a zero.
-    unsafe {
-        let status = RegGetValueW(
-            HKEY_LOCAL_MACHINE,
-            w!(r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"),
-            w!("ProcessorNameString"),
-            RRF_RT_REG_SZ,
-            null_mut(),
-            name.as_mut_ptr().cast(),
-            &mut bytes,
-        );
-        (status == 0).then(|| text_at(name.as_ptr()).trim().into())
-    }
+    let key = RegKey::predef(HKEY_LOCAL_MACHINE).open_subkey(PROCESSOR);
+    let name: String = key.ok()?.get_value("ProcessorNameString").ok()?;
+    Some(name.trim().into())
 }
 
 pub fn os_name() -> Option<String> {
-    Some(
-        if WINE_VERSION.is_some() {
-            "Wine"
-        } else {
-            "Windows"
-        }
-        .into(),
-    )
+    Some(WINE_VERSION.as_ref().map_or("Windows", |_| "Wine").into())
 }
 
 /// Such as `10.0.22631`, which is Windows 11.

@@ -6,6 +6,7 @@ use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 use super::win32::check;
+pub use crate::peak::PeakMemory;
 
 pub(super) fn counters(process: HANDLE) -> Option<PROCESS_MEMORY_COUNTERS> {
     let (mut found, size) = (
@@ -26,31 +27,15 @@ pub fn resident_bytes() -> Option<u64> {
     Some(own_counters()?.WorkingSetSize as u64)
 }
 
-/// The peak resident memory since a moment. The system cannot reset it.
-#[derive(Clone, Copy)]
-pub struct PeakMemory {
-    /// A peak from before, if the process has shrunk since.
-    earlier_peak: Option<usize>,
+pub(crate) fn peak_bytes() -> Result<u64, &'static str> {
+    let counters = own_counters().ok_or("the system does not tell it")?;
+    Ok(counters.PeakWorkingSetSize as u64)
 }
 
-impl PeakMemory {
-    pub fn from_now() -> Self {
-        let shrunk = own_counters().filter(|now| now.PeakWorkingSetSize > now.WorkingSetSize);
-        Self {
-            earlier_peak: shrunk.map(|now| now.PeakWorkingSetSize),
-        }
-    }
-
-    pub fn read(&self) -> Result<u64, &'static str> {
-        let peak = own_counters()
-            .ok_or("the system does not tell it")?
-            .PeakWorkingSetSize;
-        if Some(peak) > self.earlier_peak {
-            Ok(peak as u64)
-        } else {
-            Err("the process peaked before this run, and the system does not let it reset the peak")
-        }
-    }
+/// The system cannot reset the peak, so this gives it if the process has shrunk since.
+pub(crate) fn forget_peak() -> Option<u64> {
+    let shrunk = own_counters().filter(|now| now.PeakWorkingSetSize > now.WorkingSetSize);
+    shrunk.map(|now| now.PeakWorkingSetSize as u64)
 }
 
 /// Of the whole process, since it started. Wine counts none.

@@ -11,8 +11,7 @@ use windows_sys::Win32::System::Threading::{
     PROCESS_BASIC_INFORMATION, PROCESS_QUERY_INFORMATION, PROCESS_VM_READ,
 };
 
-use super::process;
-use super::win32::check;
+use super::win32::{check, open_process};
 
 /// In the process environment block, on x64.
 const PARAMETERS: usize = 0x20;
@@ -47,7 +46,7 @@ pub struct Parameters {
 
 impl Parameters {
     pub fn of(pid: u32) -> io::Result<Self> {
-        let process = process::open(pid, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ)?;
+        let process = open_process(pid, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ)?;
         let address = basic_information(&process)?.PebBaseAddress as usize;
         let mut found = Self { process, address };
         found.address = found.word(PARAMETERS)?;

@@ -10,25 +10,19 @@ use std::path::{Path, PathBuf};
 use windows_sys::Win32::Foundation::{LocalFree, STATUS_CONTROL_C_EXIT, WAIT_TIMEOUT};
 use windows_sys::Win32::System::ProcessStatus::K32EnumProcesses;
 use windows_sys::Win32::System::Threading::{
-    GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE,
-    PROCESS_TERMINATE, QueryFullProcessImageNameW, TerminateProcess, WaitForSingleObject,
+    GetProcessTimes, PROCESS_TERMINATE, QueryFullProcessImageNameW, TerminateProcess,
+    WaitForSingleObject,
 };
 use windows_sys::Win32::UI::Shell::CommandLineToArgvW;
 
 use super::parameters::{Parameters, basic_information};
-use super::win32::{WINE_VERSION, own, text_at, times};
+use super::win32::{WINE_VERSION, open_process, text_at, times};
 use super::{file, memory, thread};
+pub use crate::types::{Process, Reading};
 
 /// The status of a process that we have killed, as a Unix shell would give it.
 pub(super) const KILLED: u32 = 137;
 const MOST_PROCESSES: usize = 16 << 10;
-
-/// The start time tells it from a later process with the same id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Process {
-    pub start_ticks: u64,
-    pub pid: u32,
-}
 
 /// The ids of all processes.
 pub fn pids() -> impl Iterator<Item = u32> {
@@ -36,13 +30,6 @@ pub fn pids() -> impl Iterator<Item = u32> {
     // SAFETY: the call writes no more than the size that it is given.
     unsafe { K32EnumProcesses(ids.as_mut_ptr(), size_of_val(&ids[..]) as u32, &mut bytes) };
     ids.into_iter().take(bytes as usize / size_of::<u32>())
-}
-
-/// With `access`, and enough to ask for its times and to wait for it.
-pub(super) fn open(pid: u32, access: u32) -> io::Result<OwnedHandle> {
-    let access = access | PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_SYNCHRONIZE;
-    // SAFETY: the call has no preconditions.
-    unsafe { own(OpenProcess(access, 0, pid)) }
 }
 
 fn is_running(process: &OwnedHandle) -> bool {
@@ -58,7 +45,8 @@ pub(super) fn cpu_ns(process: &OwnedHandle, pid: u32) -> Option<u64> {
 
 impl Process {
     pub fn find(pid: u32) -> Option<Self> {
-        let start_ticks = times(GetProcessTimes, open(pid, 0).ok()?.as_raw_handle())?.start_ticks;
+        let start_ticks =
+            times(GetProcessTimes, open_process(pid, 0).ok()?.as_raw_handle())?.start_ticks;
         Some(Self { start_ticks, pid })
     }
 
@@ -67,7 +55,7 @@ impl Process {
     }
 
     pub(super) fn open(self, access: u32) -> io::Result<OwnedHandle> {
-        let handle = open(self.pid, access)?;
+        let handle = open_process(self.pid, access)?;
         match times(GetProcessTimes, handle.as_raw_handle()) {
             Some(found) if found.start_ticks == self.start_ticks => Ok(handle),
             _ => Err(ErrorKind::NotFound.into()),
@@ -182,15 +170,9 @@ impl Process {
 /// Reads a process's state many times, at little cost. It stays that process's, even if another gets the id.
 pub struct Gauge(OwnedHandle);
 
-pub struct Reading {
-    pub is_stopped: bool,
-    pub resident_bytes: Option<u64>,
-    pub peak_bytes: Option<u64>,
-}
-
 impl Gauge {
     pub fn of(pid: u32) -> Option<Self> {
-        open(pid, 0).ok().map(Self)
+        open_process(pid, 0).ok().map(Self)
     }
 
     pub fn read(&self) -> Option<Reading> {

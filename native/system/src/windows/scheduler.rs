@@ -7,23 +7,7 @@ use windows_sys::Win32::System::Threading::{GetProcessIdOfThread, GetSystemTimes
 
 use super::win32::{check, ticks, times};
 use super::{machine, thread};
-
-/// The time that a thread is ready to run but has no CPU.
-pub struct CpuWait;
-
-impl CpuWait {
-    pub fn of_this_thread() -> Self {
-        Self
-    }
-
-    pub fn take_ns(&mut self) -> Option<u64> {
-        None
-    }
-}
-
-pub fn thread_waits_ns(_pid: u32) -> impl Iterator<Item = (u32, u64)> {
-    std::iter::empty()
-}
+pub use crate::uncounted::{CpuWait, thread_waits_ns};
 
 /// The ids of a process's threads that have this name.
 pub fn threads_named(pid: u32, name: &str) -> impl Iterator<Item = u32> {

@@ -3,10 +3,10 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use windows_sys::Win32::System::Pipes::{GetNamedPipeClientProcessId, GetNamedPipeServerProcessId};
 
 pub use super::pipe::Stream;
@@ -66,7 +66,7 @@ impl Listener {
     }
 
     fn with_next<T>(&self, act: impl FnOnce(&mut Stream) -> io::Result<T>) -> io::Result<T> {
-        match &mut *self.next.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *self.next.lock() {
             Some(next) => act(next),
             none => act(none.insert(Stream::serve(&self.path, false)?)),
         }

@@ -9,6 +9,9 @@ use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{FILETIME, HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
+use windows_sys::Win32::System::Threading::{
+    OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE,
+};
 use windows_sys::core::BOOL;
 use windows_sys::{s, w};
 
@@ -38,6 +41,13 @@ pub unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
     check((!handle.is_null() && handle != INVALID_HANDLE_VALUE).into())?;
     // SAFETY: it is open, and nothing else closes it.
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
+}
+
+/// With `access`, and enough to ask for its times and to wait for it.
+pub fn open_process(pid: u32, access: u32) -> io::Result<OwnedHandle> {
+    let access = access | PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_SYNCHRONIZE;
+    // SAFETY: the call has no preconditions.
+    unsafe { own(OpenProcess(access, 0, pid)) }
 }
 
 pub fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
