@@ -8,16 +8,13 @@ mod output_file;
 mod progress;
 
 use std::env;
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 use gctest_program::{Exit, Failure, host_files, port};
 
-use crate::commands::{
-    attach, completions, decide, doctor, heap, import, plan, run, settings, tizen,
-};
+use crate::commands::{attach, decide, doctor, heap, import, plan, run, tizen};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,13 +49,25 @@ enum Command {
     Heap(heap::census::Args),
     Leaks(Box<heap::leaks::Args>),
     Plan(plan::Args),
-    #[command(flatten)]
-    Decide(Box<decide::Command>),
-    #[command(flatten)]
-    Tizen(tizen::Command),
-    Settings(settings::Args),
+    Explain(decide::explain::Args),
+    Compare(decide::compare::Args),
+    Check(decide::check::Args),
+    Sweep(Box<decide::sweep::Args>),
+    Tune(Box<decide::tune::Args>),
+    MinHeap(Box<decide::min_heap::Args>),
+    Report(decide::report::Args),
+    Pack(tizen::pack::Args),
+    /// List Tizen devices, install the app, run it, find its leaks and fetch its records
+    #[command(subcommand)]
+    Device(tizen::device::Command),
+    /// List the GC settings that --gc takes
+    Settings,
     Doctor(doctor::Args),
-    Completions(completions::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(gctest completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// The child process of a launch on the native heap
     #[command(hide = true)]
     Host,
@@ -69,15 +78,9 @@ enum Command {
     },
 }
 
-/// The command line. No Windows shell expands wildcards, so that is done here, but not in the user's command.
-fn arguments() -> impl Iterator<Item = OsString> {
-    let ours = wild::args_os().take_while(|word| word != "--");
-    ours.chain(env::args_os().skip_while(|word| word != "--"))
-}
-
 /// As `Cli::parse`, with short help, and a tip for a command that lacks the `--` before it.
 fn parse() -> Cli {
-    Cli::try_parse_from(arguments()).unwrap_or_else(|mut error| {
+    Cli::try_parse_from(args::arguments()).unwrap_or_else(|mut error| {
         let words: Vec<_> = env::args_os()
             .map(|word| word.display().to_string())
             .collect();
@@ -109,11 +112,22 @@ fn main() -> ExitCode {
         Command::Heap(args) => args.run(),
         Command::Leaks(args) => args.run(),
         Command::Plan(args) => args.run(),
-        Command::Decide(command) => command.run(),
-        Command::Tizen(command) => command.run(),
-        Command::Settings(args) => args.run(),
+        Command::Explain(args) => args.run(),
+        Command::Compare(args) => args.run(),
+        Command::Check(args) => args.run(),
+        Command::Sweep(args) => args.run(),
+        Command::Tune(args) => args.run(),
+        Command::MinHeap(args) => args.run(),
+        Command::Report(args) => args.run(),
+        Command::Pack(args) => args.run(),
+        Command::Device(command) => command.run(),
+        Command::Settings => output::text(gctest_settings::help() + "\n").map(|()| Exit::Done),
         Command::Doctor(args) => args.run(),
-        Command::Completions(args) => args.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "gctest", &mut script);
+            output::text(String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+        }
         Command::Host => gctest_session::host::serve(None)
             .map(|()| Exit::Done)
             .map_err(Failure::failed),

@@ -112,7 +112,7 @@ impl Content {
 /// What each argument would name as a file, and standard input.
 fn named_files() -> impl Iterator<Item = PathBuf> {
     // After the program's own name comes the command's.
-    let files = crate::arguments().skip(2).map(|word| {
+    let files = crate::args::arguments().skip(2).map(|word| {
         let option = word.to_str().filter(|word| word.starts_with('-'));
         let value = option.and_then(|word| Some(word.split_once('=')?.1));
         value

@@ -15,14 +15,17 @@ pub struct Local<'table, T> {
     vacant: Vec<u32>,
 }
 
-impl<'table, T> Local<'table, T> {
-    pub(crate) fn new(table: &'table Table<T>) -> Self {
-        Self {
-            table,
+impl<T> Table<T> {
+    /// The calling thread's means to allocate and free handles.
+    pub fn local(&self) -> Local<'_, T> {
+        Local {
+            table: self,
             vacant: Vec::new(),
         }
     }
+}
 
+impl<T> Local<'_, T> {
     /// Allocates a handle to an object that already exists.
     ///
     /// # Panics

@@ -4,7 +4,7 @@ use parking_lot::{RwLock, RwLockReadGuard};
 
 use crate::objects::{ObjectId, Objects};
 use crate::slots::Slots;
-use crate::{Error, Handle, Local};
+use crate::{Error, Handle};
 
 /// Objects of type `T` and up to 2²⁵ handles to them, shared between threads.
 ///
@@ -21,11 +21,6 @@ impl<T> Table<T> {
             slots: Slots::new(),
             objects: RwLock::new(Objects::new()),
         }
-    }
-
-    /// The calling thread's means to allocate and free handles.
-    pub fn local(&self) -> Local<'_, T> {
-        Local::new(self)
     }
 
     /// Adds an object that lives at least as long as the returned root.

@@ -1,7 +1,5 @@
 //! A run's figures, set against the runtime's own counters.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Condition, EventSource, Record, Warning};
 
 const BYTES_TOLERANCE: f64 = 0.005;
@@ -12,32 +10,6 @@ const BYTES_SLACK: u64 = 64 << 10;
 const SLACK_PER_PAUSE_NS: u64 = 25_000;
 /// One delay between those clocks, which a run with few pauses cannot average out.
 const SLACK_PER_RUN_NS: u64 = 100_000;
-
-/// Pairs of figures that must agree.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(default)]
-pub struct Audit {
-    /// The real size of the planned objects; of those reached, if the run stopped early.
-    pub planned_bytes: Option<u64>,
-    /// By the runtime's count, on all threads. For an `app` that was attached to or imported, from its events, to within 2%.
-    pub allocated_bytes: Option<u64>,
-    /// The part of `allocated_bytes` that the `EventListener` took to deliver its events.
-    pub listener_bytes: Option<u64>,
-    /// By `GC.CollectionCount`. For an `app`, by the numbers of its first and last collection.
-    pub counted_collections: Option<u64>,
-    /// The length of `gc.events`.
-    pub recorded_collections: Option<u64>,
-    /// For an `app`: the gaps in its threads' sequence numbers.
-    pub lost_events: Option<u64>,
-    /// For an `app`: the collections that snapshots of its heap caused. No other figure counts them.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub snapshot_collections: u64,
-    /// By `GC.GetTotalPauseDuration`.
-    pub runtime_pause_total_ns: Option<u64>,
-    /// Whether every pair that could be compared agreed. Null if none could.
-    pub passed: Option<bool>,
-}
 
 /// One comparison of the audit.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -169,10 +141,6 @@ impl Record {
         }
         Some(AuditCheck { passed, text })
     }
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 fn agrees(figure: u64, truth: u64, tolerance: f64, slack: u64) -> bool {

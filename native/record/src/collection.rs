@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Reason;
+use crate::total::{is_zero, total};
 
 /// Where [`Collection::generations`] has the large object heap. The pinned one follows it.
 pub const LARGE_HEAP: usize = 3;
@@ -105,10 +106,7 @@ pub struct Collection {
 
 impl Collection {
     pub fn pause_ns(&self) -> u64 {
-        self.pauses
-            .iter()
-            .map(|pause| pause.duration_ns)
-            .fold(0, u64::saturating_add)
+        total(self.pauses.iter().map(|pause| pause.duration_ns))
     }
 
     /// When it began. A record from before `start_ns` has only its pauses to go by.
@@ -174,10 +172,6 @@ impl Survival {
 /// With no spare room, since a record may hold a million of these lists.
 fn exact<'a, D: Deserializer<'a>, T: Deserialize<'a>>(source: D) -> Result<Vec<T>, D::Error> {
     Box::<[T]>::deserialize(source).map(Vec::from)
-}
-
-fn is_zero(value: &u64) -> bool {
-    *value == 0
 }
 
 /// A figure for each kind of root. A kind with none is left out.

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 use gctest_files::Readers;
 use serde::Deserialize;
 
-use crate::Record;
+use crate::{FORMAT, Record};
 
-/// The format that this version writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
 /// Room for a million collections.
 const MAX_FILE_MIB: u64 = 2048;
 /// A larger file is parsed as it is read. That is slower, but its text takes more memory than its record.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::gc::in_time_order;
-use crate::{Collection, Pause, Record};
+use crate::{Collection, Pause};
 
 /// The outcome of the `frames` scenario. Its latencies are among the measurements.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,14 +50,6 @@ impl LatencySplit {
     pub fn delays_ns(&self, work_ns: u64) -> [u64; 3] {
         let [paused, waited] = [self.paused_ns, self.cpu_wait_ns].map(Option::unwrap_or_default);
         [paused, waited, self.rest_ns.saturating_sub(work_ns)]
-    }
-}
-
-impl Record {
-    /// The CPU time that each frame of `frames` needs.
-    pub fn frame_work_ns(&self) -> u64 {
-        let work_us = self.workload.options.get("frame-work");
-        work_us.map_or(0, |us| us.saturating_mul(1000))
     }
 }
 

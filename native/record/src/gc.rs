@@ -1,8 +1,6 @@
-use std::cmp::Reverse;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Collection, Pause, Record};
+use crate::{Collection, Pause};
 
 /// What the collector did in the measured phase.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,40 +31,6 @@ pub(crate) fn in_time_order(collections: &[Collection]) -> Vec<(&Pause, &Collect
     let mut pauses: Vec<_> = each.collect();
     pauses.sort_by_key(|(pause, _)| pause.start_ns);
     pauses
-}
-
-impl Record {
-    /// Every collection of a finished launch, or the latest ones of a checkpoint.
-    pub fn known_collections(&self) -> &[Collection] {
-        self.collections().unwrap_or(&self.recent_collections)
-    }
-
-    /// Every pause with its collection, in time order.
-    pub fn pauses(&self) -> Vec<(&Pause, &Collection)> {
-        in_time_order(self.known_collections())
-    }
-
-    /// The `count` longest pauses, the longest first.
-    pub fn longest_pauses(&self, count: usize) -> Vec<(&Pause, &Collection)> {
-        let mut pauses = self.pauses();
-        pauses.sort_by_key(|(pause, _)| Reverse(pause.duration_ns));
-        pauses.truncate(count);
-        pauses
-    }
-
-    /// The end of the measured phase, or of a pause that outlasted it.
-    pub fn end_ns(&self) -> u64 {
-        let pauses = self
-            .collections()
-            .into_iter()
-            .flatten()
-            .flat_map(|one| &one.pauses);
-        pauses
-            .map(Pause::end_ns)
-            .chain(self.wall_ns)
-            .max()
-            .unwrap_or(0)
-    }
 }
 
 /// Where the collections were learnt from, best first.

@@ -13,6 +13,7 @@ mod frames;
 mod gc;
 mod memory;
 mod names;
+mod pauses;
 mod reason;
 mod record;
 mod results;
@@ -24,14 +25,14 @@ mod total;
 mod warning;
 
 pub use app::{App, AppOrigin, AppProcess, Mark};
-pub use audit::{Audit, AuditCheck};
+pub use audit::AuditCheck;
 pub use collection::{
     ByRoot, Collection, CompactReason, Condition, Generation, LARGE_HEAP, Pause, Phases, Survival,
     Wait,
 };
 pub use disturbance::Disturbance;
 pub use environment::{Environment, GcSetting, RuntimeInfo, SettingOrigin, SettingVerdict};
-pub use file::{FORMAT, LoadError};
+pub use file::LoadError;
 pub use frames::{Frames, LatencySplit, MissedFrame};
 pub use gc::{EventSource, Gc, TypeAllocation};
 pub use gctest_workload::scenarios::Kind;
@@ -39,7 +40,7 @@ pub use gctest_workload::{Counts, ObjectSizes, Profile};
 pub use memory::{MemoryLog, MemorySample};
 pub use names::{authors_name, short_method, short_type};
 pub use reason::Reason;
-pub use record::{Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
+pub use record::{Audit, FORMAT, Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
 pub use results::{Check, Declaration, HeapSample, Measurement, ThreadResult};
 pub use site::{CommonCaller, Place, Site};
 pub use stacks::{

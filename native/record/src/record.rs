@@ -4,10 +4,14 @@ use chrono::{DateTime, Local, SecondsFormat};
 use gctest_workload::scenarios::{Kind, Scenario};
 use serde::{Deserialize, Serialize};
 
+use crate::total::is_zero;
 use crate::{
-    App, Audit, Check, Environment, Frames, Gc, GcSetting, HeapSample, Measurement, ObjectSizes,
-    Profile, ThreadResult, Warning,
+    App, Check, Environment, Frames, Gc, GcSetting, HeapSample, Measurement, ObjectSizes, Profile,
+    ThreadResult, Warning,
 };
+
+/// The format that this version writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
 
 /// One launch of one scenario. Times, `gc` and `audit` cover the measured phase only.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -126,7 +130,7 @@ impl Record {
     pub fn started(scenario: &str, at: DateTime<Local>, unique: u32) -> Self {
         let time = at.format("%Y%m%d-%H%M%S");
         Self {
-            format: crate::FORMAT,
+            format: FORMAT,
             id: format!("gctest-{time}-{scenario}-{unique:08x}"),
             scenario: scenario.into(),
             started_at: at.to_rfc3339_opts(SecondsFormat::Micros, false),
@@ -213,10 +217,50 @@ impl Record {
         self.marks[..self.marks.partition_point(|mark| mark.at_ns <= at_ns)].last()
     }
 
-    /// The recorded collections; `None` where there was no event source.
-    pub fn collections(&self) -> Option<&[crate::Collection]> {
-        self.gc.as_ref()?.events.as_deref()
+    /// The CPU time that each frame  of `frames` needs.
+    pub fn frame_work_ns(&self) -> u64 {
+        let work_us = self.workload.options.get("frame-work");
+        work_us.map_or(0, |us| us.saturating_mul(1000))
     }
+
+    /// As declared. A record of version 0.1.0 declares nothing, so there the unit and name decide.
+    pub fn is_cost(&self, measurement: &Measurement) -> bool {
+        let name = &measurement.name;
+        match (self.declarations.get(name), measurement.unit.as_str()) {
+            (Some(declared), _) => declared.is_cost,
+            (None, "count") => name.starts_with("safepoint/stalls/"),
+            // The work fixes what is live.
+            (None, "bytes") => !name.contains("/live") && !name.contains("/site/"),
+            // Both of its terms are judged, and it rises when `off` gets faster.
+            (None, _) => !name.contains("/ratio_to_off/"),
+        }
+    }
+}
+
+/// Pairs of figures that must agree.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Audit {
+    /// The real size of the planned objects; of those reached, if the run stopped early.
+    pub planned_bytes: Option<u64>,
+    /// By the runtime's count, on all threads. For an `app` that was attached to or imported, from its events, to within 2%.
+    pub allocated_bytes: Option<u64>,
+    /// The part of `allocated_bytes` that the `EventListener` took to deliver its events.
+    pub listener_bytes: Option<u64>,
+    /// By `GC.CollectionCount`. For an `app`, by the numbers of its first and last collection.
+    pub counted_collections: Option<u64>,
+    /// The length of `gc.events`.
+    pub recorded_collections: Option<u64>,
+    /// For an `app`: the gaps in its threads' sequence numbers.
+    pub lost_events: Option<u64>,
+    /// For an `app`: the collections that snapshots of its heap caused. No other figure counts them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub snapshot_collections: u64,
+    /// By `GC.GetTotalPauseDuration`.
+    pub runtime_pause_total_ns: Option<u64>,
+    /// Whether every pair that could be compared agreed. Null if none could.
+    pub passed: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Counts, Record};
+use crate::Counts;
 
 /// What one worker counted as it allocated.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -73,21 +73,6 @@ pub struct Declaration {
     pub is_gain: bool,
     /// Other names to type for it.
     pub aliases: Vec<String>,
-}
-
-impl Record {
-    /// As declared. A record of version 0.1.0 declares nothing, so there the unit and name decide.
-    pub fn is_cost(&self, measurement: &Measurement) -> bool {
-        let name = &measurement.name;
-        match (self.declarations.get(name), measurement.unit.as_str()) {
-            (Some(declared), _) => declared.is_cost,
-            (None, "count") => name.starts_with("safepoint/stalls/"),
-            // The work fixes what is live.
-            (None, "bytes") => !name.contains("/live") && !name.contains("/site/"),
-            // Both of its terms are judged, and it rises when `off` gets faster.
-            (None, _) => !name.contains("/ratio_to_off/"),
-        }
-    }
 }
 
 /// An invariant of the scenario.

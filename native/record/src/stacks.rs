@@ -6,6 +6,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use crate::total::is_zero;
+
 /// A stack holds up to 100 frames, so this many take at most 7 MB of a record.
 pub const MAX_STACKS: usize = 10_000;
 
@@ -228,10 +230,6 @@ pub struct Sampled {
     /// Collections that an allocation set off. Counted only in a trace that has no samples.
     #[serde(skip_serializing_if = "is_zero")]
     pub triggered: u64,
-}
-
-fn is_zero(value: &u64) -> bool {
-    *value == 0
 }
 
 impl AddAssign for Sampled {

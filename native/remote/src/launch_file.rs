@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Token, server};
+use crate::{Token, announce};
 
 /// The package and application id in `tizen-manifest.xml`.
 pub const APP_ID: &str = "org.tizen.example.TizenGCTest";
@@ -133,7 +133,7 @@ impl LaunchFile {
         };
         let address = field("listen").and_then(|address| address.parse().ok());
         if let Some((address, run_id)) = address.zip(field("run_id")) {
-            let _ = server::announce(address, run_id.into(), error.to_string());
+            let _ = announce(address, run_id.into(), error.to_string());
         }
         Err(error)
     }

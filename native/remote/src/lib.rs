@@ -7,6 +7,7 @@
 
 mod client;
 mod launch_file;
+mod listener;
 mod protocol;
 mod relay;
 mod server;
@@ -16,7 +17,8 @@ pub use client::{Client, ClientError};
 pub use launch_file::{
     APP_ID, LAUNCH_FOLDER, LaunchFile, LaunchFileError, RECORDER_LAUNCH_FILE, RunOrder,
 };
+pub use listener::announce;
 pub use protocol::{Part, Process, State};
 pub use relay::Diagnostics;
-pub use server::{RECORDING_SUFFIX, Recording, Server, announce};
+pub use server::{RECORDING_SUFFIX, Recording, Server};
 pub use token::Token;

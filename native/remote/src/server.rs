@@ -1,5 +1,5 @@
 use std::io::{Read, Seek, SeekFrom};
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,14 +12,13 @@ use serde_json::{Value, json};
 
 use crate::Token;
 use crate::launch_file::LaunchFile;
+use crate::listener::listen;
 use crate::protocol::{
     Connection, Greeting, MAX_STRANGER_BYTES, PART_BYTES, Part, Question, Reply, Request, State,
     line_of,
 };
 use crate::relay::{Diagnostics, Relay};
 
-/// How long one connection may keep the next waiting.
-const PATIENCE: Duration = Duration::from_secs(3);
 /// How long a slow link may hold up a long reply. The computer's own timeout usually ends it first.
 const LONGEST_STALL: Duration = Duration::from_secs(3600);
 /// A reply of this size fits the socket's buffer, so sending it never waits.
@@ -93,34 +92,6 @@ impl Server {
     pub fn publish(&self, state: State) {
         *self.shared.state.lock() = state;
     }
-}
-
-/// Greets every connection with `error`, for as long as the process lasts.
-pub fn announce(address: SocketAddr, run_id: String, error: String) -> io::Result<()> {
-    let greeting = Greeting {
-        run_id,
-        error: Some(error.chars().take(600).collect()),
-    };
-    listen(address, move |mut connection| connection.send(&greeting)).map(drop)
-}
-
-fn listen(
-    address: SocketAddr,
-    converse: impl Fn(Connection) -> io::Result<()> + Send + 'static,
-) -> io::Result<SocketAddr> {
-    let listener = TcpListener::bind(address)?;
-    let address = listener.local_addr()?;
-    let serve = move || {
-        for stream in listener.incoming() {
-            match stream {
-                // A broken exchange is the peer's to notice and repeat.
-                Ok(stream) => drop(Connection::new(stream, PATIENCE).and_then(&converse)),
-                Err(_) => thread::sleep(PATIENCE),
-            }
-        }
-    };
-    let thread = thread::Builder::new().name("gctest-socket".into());
-    thread.spawn(serve).map(|_| address)
 }
 
 impl Shared {

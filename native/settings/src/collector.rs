@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use gctest_record::{Heap, Kind, Record, RuntimeInfo, SettingOrigin};
 
-use crate::table::{LATENCY_MODE, PART_LIMITS, bare};
+use crate::Setting;
+use crate::table::{Definition, LATENCY_MODE, PART_LIMITS, TABLE, bare};
 use crate::variables::{self, DOTNET_PREFIX_SINCE};
-use crate::{Setting, properties};
 
 /// Workstation GC with background collection never raises the gen0 or gen1 budget past this by itself.
 pub(crate) const CONCURRENT_BUDGET_CEILING: u64 = 6 << 20;
@@ -31,7 +31,7 @@ impl<'a> Collector<'a> {
         settings.extend(variables::settings(&record.environment.gc_variables, major));
         // A variable outranks the program's own file.
         if let Some(found) = gc_properties(record) {
-            settings.extend(properties::settings(found, major));
+            settings.extend(in_properties(found, major));
         }
         Self {
             record,
@@ -338,6 +338,20 @@ impl<'a> Collector<'a> {
         };
         Some(format!("{} outranks it", self.get(winner)?))
     }
+}
+
+/// The settings that a runtime of this version finds among a program's `System.GC.*` properties.
+fn in_properties(properties: &BTreeMap<String, String>, major: Option<u32>) -> Vec<Setting> {
+    let setting = |definition: &'static Definition| {
+        let (key, _) = definition
+            .property
+            .filter(|&(_, since)| major.is_none_or(|major| major >= since))?;
+        let value = definition
+            .kind
+            .parse(properties.get(&format!("System.GC.{key}"))?)?;
+        Some(Setting { definition, value })
+    };
+    TABLE.iter().filter_map(setting).collect()
 }
 
 fn gc_properties(record: &Record) -> Option<&BTreeMap<String, String>> {

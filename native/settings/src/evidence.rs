@@ -6,6 +6,7 @@ use gctest_analysis::units::{self, Unit, counted};
 use gctest_record::SettingVerdict::{self, Confirmed, Ignored, Unverifiable};
 
 use crate::collector::CONCURRENT_BUDGET_CEILING;
+use crate::sizes::HIGH_MEMORY_PERCENT;
 use crate::table::{LATENCY_MODE, PART_LIMITS};
 use crate::value::cpu_ranges;
 use crate::{Collector, Setting, variables};
@@ -14,8 +15,6 @@ use crate::{Collector, Setting, variables};
 const TOLERANCE: f64 = 0.02;
 /// Without a limit, the runtime gives the heap this share of a container's memory.
 const CONTAINER_SHARE: f64 = 0.75;
-/// The default of `GCHighMemPercent`, below 80 GiB of memory.
-const HIGH_MEMORY_PERCENT: u64 = 90;
 
 pub(crate) struct Evidence {
     pub verdict: SettingVerdict,
@@ -25,8 +24,27 @@ pub(crate) struct Evidence {
     pub observed: bool,
 }
 
-/// Gives `None` if the record has no evidence.
-pub(crate) type Judge = fn(&Setting, &Collector) -> Option<Evidence>;
+/// What the record shows of `setting`; `None` if it has no evidence.
+pub(crate) fn of(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let judge = match setting.definition.name {
+        "gcServer" => server,
+        "gcConcurrent" => concurrent,
+        LATENCY_MODE => latency_mode,
+        "GCgen0size" => gen0_minimum,
+        "GCGen0MaxBudget" => gen0_maximum,
+        "GCTotalPhysicalMemory" => physical_memory,
+        "GCHighMemPercent" => high_memory,
+        "GCLOHThreshold" => large_object_threshold,
+        "GCName" => library,
+        "GCHeapCount" => heap_count,
+        "GCMaxHeapCount" => max_heap_count,
+        "GCNoAffinitize" => no_affinitize,
+        "GCHeapAffinitizeRanges" => affinity_ranges,
+        name if name.contains("HardLimit") => heap_limit,
+        _ => listed,
+    };
+    judge(setting, collector)
+}
 
 impl Evidence {
     pub fn reasoned(verdict: SettingVerdict, note: impl Into<String>) -> Self {
@@ -71,8 +89,11 @@ fn switch(setting: &Setting, on: bool, source: &str) -> Evidence {
     Evidence::observed(on == (setting.value() != 0), effective, source)
 }
 
-fn listed_as(name: &str, slack: u64, setting: &Setting, collector: &Collector) -> Option<Evidence> {
-    let value = collector.listed(name)?;
+fn listed(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+    let name = setting.definition.name;
+    let value = collector.listed(&name.replace("ConserveMemory", "ConserveMem"))?;
+    // The runtime keeps these as floats, and rounds them down to list them.
+    let slack = u64::from(name.starts_with("GCDGen0Growth"));
     let same = value.abs_diff(setting.value()) <= slack;
     let effective = setting.definition.kind.spell(value);
     Some(Evidence {
@@ -81,35 +102,18 @@ fn listed_as(name: &str, slack: u64, setting: &Setting, collector: &Collector) -
     })
 }
 
-pub(crate) fn listed(setting: &Setting, collector: &Collector) -> Option<Evidence> {
-    listed_as(setting.definition.name, 0, setting, collector)
-}
-
-/// For a value that the runtime keeps as a float, and rounds down to list it.
-pub(crate) fn listed_nearly(setting: &Setting, collector: &Collector) -> Option<Evidence> {
-    listed_as(setting.definition.name, 1, setting, collector)
-}
-
-pub(crate) fn conserve_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
-    listed_as("GCConserveMem", 0, setting, collector)
-}
-
-pub(crate) fn large_object_threshold(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn large_object_threshold(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let cause = "a small object must fit in a region; raise regionsize";
     Some(listed(setting, collector)?.if_ignored(setting, collector, cause))
 }
 
 /// A runtime that cannot load the library does not start.
-pub(crate) fn library(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn library(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let variables = &collector.record.environment.gc_variables;
-    let given = || {
-        Some(
-            variables::chosen(setting.definition, variables, collector.major)?
-                .1
-                .as_str(),
-        )
-    };
-    let loaded = collector.listed_text("GCName").or_else(given)?;
+    let given = variables::chosen(setting.definition, variables, collector.major);
+    let loaded = collector
+        .listed_text("GCName")
+        .or(given.map(|(_, text)| &**text))?;
     let name = if loaded.is_empty() {
         "built in"
     } else {
@@ -122,7 +126,7 @@ pub(crate) fn library(setting: &Setting, collector: &Collector) -> Option<Eviden
     ))
 }
 
-pub(crate) fn server(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn server(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let source = if collector.is_app() {
         // One heap says that server GC is off only where nothing else keeps it to one.
         let limited = ["GCHeapCount", "GCMaxHeapCount", "GCHeapAffinitizeRanges"];
@@ -141,7 +145,7 @@ pub(crate) fn server(setting: &Setting, collector: &Collector) -> Option<Evidenc
     })
 }
 
-pub(crate) fn concurrent(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn concurrent(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let source = "background collection";
     let mut collections = collector.record.collections().into_iter().flatten();
     if collections.any(|collection| collection.background) {
@@ -159,7 +163,7 @@ pub(crate) fn concurrent(setting: &Setting, collector: &Collector) -> Option<Evi
     Some(switch(setting, on, source))
 }
 
-pub(crate) fn latency_mode(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn latency_mode(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let mode = &collector
         .runtime()
         .filter(|_| !collector.is_app())?
@@ -215,7 +219,7 @@ fn available_memory(collector: &Collector, took_effect: impl Fn(f64) -> bool) ->
 }
 
 /// Limits for each kind of heap show as their sum.
-pub(crate) fn heap_limit(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn heap_limit(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let name = setting.definition.name;
     let wanted = match PART_LIMITS.iter().find(|names| names.contains(&name)) {
         Some(names) => names
@@ -239,11 +243,9 @@ pub(crate) fn heap_limit(setting: &Setting, collector: &Collector) -> Option<Evi
 }
 
 /// The threshold of high load is a share of it, whatever limit the heap has.
-pub(crate) fn physical_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn physical_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let assumed = setting.value() as f64;
-    let percent = collector
-        .number("GCHighMemPercent")
-        .unwrap_or(HIGH_MEMORY_PERCENT);
+    let percent = collector.high_memory_percent();
     let total =
         collector.runtime()?.high_memory_load_bytes? as f64 * 100.0 / percent.min(99) as f64;
     if near(total, assumed) {
@@ -260,7 +262,7 @@ pub(crate) fn physical_memory(setting: &Setting, collector: &Collector) -> Optio
     .filter(|_| collector.limit().is_none())
 }
 
-pub(crate) fn high_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn high_memory(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let threshold = collector.runtime()?.high_memory_load_bytes? as f64;
     let totals = memory_totals(collector).into_iter();
     let percents: Vec<_> = totals
@@ -305,7 +307,7 @@ fn gen0_budget(
     }
 }
 
-pub(crate) fn gen0_minimum(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn gen0_minimum(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let wanted = setting.value() as f64;
     let runtime = collector.runtime()?;
     let capped = collector.server() == Some(false) && runtime.latency_mode != "Batch";
@@ -342,7 +344,7 @@ pub(crate) fn gen0_minimum(setting: &Setting, collector: &Collector) -> Option<E
     Some(evidence.if_ignored(setting, collector, cause))
 }
 
-pub(crate) fn gen0_maximum(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn gen0_maximum(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let wanted = setting.value() as f64;
     Some(gen0_budget(collector, |_, most| {
         if near(most, wanted) {
@@ -373,7 +375,7 @@ fn heaps(setting: &Setting, collector: &Collector) -> Option<(u64, Evidence)> {
     Some((count, evidence))
 }
 
-pub(crate) fn heap_count(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn heap_count(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let (_, evidence) = heaps(setting, collector)?;
     Some(evidence.if_ignored(
         setting,
@@ -382,7 +384,7 @@ pub(crate) fn heap_count(setting: &Setting, collector: &Collector) -> Option<Evi
     ))
 }
 
-pub(crate) fn max_heap_count(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn max_heap_count(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let (count, mut evidence) = heaps(setting, collector)?;
     if count < setting.value() {
         evidence.verdict = Unverifiable;
@@ -397,7 +399,7 @@ fn bindings(collector: &Collector) -> Option<Vec<Option<u16>>> {
     (!threads.is_empty()).then(|| threads.iter().map(|cpus| cpus.parse().ok()).collect())
 }
 
-pub(crate) fn no_affinitize(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn no_affinitize(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let free = bindings(collector)?.iter().all(Option::is_none);
     let state = if free {
         "free to change cores"
@@ -411,7 +413,7 @@ pub(crate) fn no_affinitize(setting: &Setting, collector: &Collector) -> Option<
     ))
 }
 
-pub(crate) fn affinity_ranges(setting: &Setting, collector: &Collector) -> Option<Evidence> {
+fn affinity_ranges(setting: &Setting, collector: &Collector) -> Option<Evidence> {
     let ranges = cpu_ranges(&setting.spelt())?;
     let bindings = bindings(collector)?;
     let inside =

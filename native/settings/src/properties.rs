@@ -1,8 +1,5 @@
-//! Settings in `runtimeconfig.json`, and the lines of a project file that put them there.
+//! The lines of a project file that put settings in `runtimeconfig.json`.
 
-use std::collections::BTreeMap;
-
-use crate::table::{Definition, TABLE};
 use crate::value::Kind;
 use crate::{Collector, Setting};
 
@@ -13,20 +10,6 @@ const BUILD_PROPERTIES: [(&str, &str); 4] = [
     ("RetainVM", "RetainVMGarbageCollection"),
     ("DynamicAdaptationMode", "GarbageCollectionAdaptationMode"),
 ];
-
-/// The settings that a runtime of this version finds among a program's `System.GC.*` properties.
-pub(crate) fn settings(properties: &BTreeMap<String, String>, major: Option<u32>) -> Vec<Setting> {
-    let setting = |definition: &'static Definition| {
-        let (key, _) = definition
-            .property
-            .filter(|&(_, since)| major.is_none_or(|major| major >= since))?;
-        let value = definition
-            .kind
-            .parse(properties.get(&format!("System.GC.{key}"))?)?;
-        Some(Setting { definition, value })
-    };
-    TABLE.iter().filter_map(setting).collect()
-}
 
 impl Collector<'_> {
     /// What follows `System.GC.` in `runtimeconfig.json`, if this runtime reads `setting` there.

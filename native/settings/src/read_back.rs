@@ -3,7 +3,7 @@
 use gctest_record::SettingVerdict::{Confirmed, Ignored, Unverifiable};
 use gctest_record::{GcSetting, Record, SettingOrigin};
 
-use crate::evidence::Evidence;
+use crate::evidence::{self, Evidence};
 use crate::table::{self, Definition, LATENCY_MODE, LATENCY_MODE_VARIABLE};
 use crate::variables::{self, DOTNET_PREFIX_SINCE, Reading};
 use crate::{Collector, Setting};
@@ -97,7 +97,7 @@ fn entry(name: String, requested: String, origin: SettingOrigin, evidence: Evide
 fn judge(setting: &Setting, collector: &Collector) -> Evidence {
     let evidence = collector
         .runtime()
-        .and_then(|_| (setting.definition.judge)(setting, collector));
+        .and_then(|_| evidence::of(setting, collector));
     match (
         evidence.filter(|evidence| evidence.observed || collector.obeys(setting)),
         collector.why_ignored(setting),

@@ -11,7 +11,8 @@ const MOST_GEN0_32_BIT: u64 = 4 * MIB;
 const SMALLEST_REGION: u64 = MIB;
 /// The first version that keeps the threshold of large objects within a region by itself.
 const THRESHOLD_CAPPED_SINCE: u32 = 9;
-const USUAL_HIGH_MEMORY_PERCENT: u64 = 90;
+/// The default of `GCHighMemPercent`, below 80 GiB of memory.
+pub(crate) const HIGH_MEMORY_PERCENT: u64 = 90;
 
 impl Collector<'_> {
     /// The most that the heap may commit, where that is less than the machine's memory.
@@ -86,7 +87,7 @@ impl Collector<'_> {
     /// The memory load from which the collector compacts eagerly.
     pub fn high_memory_percent(&self) -> u64 {
         self.number(Knob::HighMemPercent.name())
-            .unwrap_or(USUAL_HIGH_MEMORY_PERCENT)
+            .unwrap_or(HIGH_MEMORY_PERCENT)
     }
 
     /// The settings that limit the heap: one, or three with the small object heap's first.

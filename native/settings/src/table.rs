@@ -1,6 +1,5 @@
 //! Every setting that `--gc` knows.
 
-use crate::evidence::{self, Judge};
 use crate::value::Kind;
 
 const KIB: u64 = 1 << 10;
@@ -22,7 +21,6 @@ pub(crate) struct Definition {
     pub kind: Kind,
     /// The first major version that has it.
     pub since: u32,
-    pub judge: Judge,
     pub meaning: &'static str,
 }
 
@@ -73,7 +71,6 @@ const fn define(
     property: Option<(&'static str, u32)>,
     kind: Kind,
     since: u32,
-    judge: Judge,
     meaning: &'static str,
 ) -> Definition {
     Definition {
@@ -81,7 +78,6 @@ const fn define(
         property,
         kind,
         since,
-        judge,
         meaning,
     }
 }
@@ -89,42 +85,41 @@ const fn define(
 #[rustfmt::skip]
 pub(crate) static TABLE: [Definition; 34] = {
     use Kind::{Choice, Cpus, FileName, Number, Percent, Size, Switch};
-    use evidence::*;
     [
-        define("gcServer", Some(("Server", 3)), Switch, 3, server, "a heap and a GC thread for each core"),
-        define("gcConcurrent", Some(("Concurrent", 3)), Switch, 3, concurrent, "collect gen2 in the background"),
-        define(LATENCY_MODE, None, Choice(&LATENCY_MODES), 3, latency_mode, "GCSettings.LatencyMode"),
-        define("GCgen0size", None, Size(64 * KIB..=TIB), 3, gen0_minimum, "the smallest gen0 budget"),
-        define("GCGen0MaxBudget", Some(("Gen0MaxBudget", 10)), Size(64 * KIB..=TIB), 3, gen0_maximum, "the largest gen0 budget"),
-        define("GCGen1MaxBudget", None, Size(64 * KIB..=TIB), 5, listed, "the largest gen1 budget"),
-        define("GCHeapHardLimit", Some(("HeapHardLimit", 3)), Size(MIB..=TIB), 3, heap_limit, "the most that the heap may commit"),
-        define("GCHeapHardLimitPercent", Some(("HeapHardLimitPercent", 3)), Percent(1..=100), 3, heap_limit, "that limit, as a share of memory"),
-        define("GCHeapHardLimitSOH", Some(("HeapHardLimitSOH", 6)), Size(MIB..=TIB), 5, heap_limit, "the small object heap's limit"),
-        define("GCHeapHardLimitLOH", Some(("HeapHardLimitLOH", 6)), Size(MIB..=TIB), 5, heap_limit, "the large object heap's limit"),
-        define("GCHeapHardLimitPOH", Some(("HeapHardLimitPOH", 6)), Size(MIB..=TIB), 5, heap_limit, "the pinned object heap's limit"),
-        define("GCHeapHardLimitSOHPercent", Some(("HeapHardLimitSOHPercent", 6)), Percent(1..=97), 5, heap_limit, "the small object heap's share of memory"),
-        define("GCHeapHardLimitLOHPercent", Some(("HeapHardLimitLOHPercent", 6)), Percent(1..=97), 5, heap_limit, "the large object heap's share"),
-        define("GCHeapHardLimitPOHPercent", Some(("HeapHardLimitPOHPercent", 6)), Percent(1..=97), 5, heap_limit, "the pinned object heap's share"),
-        define("GCTotalPhysicalMemory", None, Size(16 * MIB..=TIB), 5, physical_memory, "the memory that the GC assumes"),
-        define("GCHighMemPercent", Some(("HighMemoryPercent", 6)), Percent(1..=99), 3, high_memory, "the load at which it compacts eagerly"),
-        define("GCConserveMemory", Some(("ConserveMemory", 8)), Number(0..=9), 6, conserve_memory, "compact sooner, to save memory"),
-        define("GCRetainVM", Some(("RetainVM", 3)), Switch, 3, listed, "keep freed segments for reuse"),
-        define("GCLOHThreshold", Some(("LOHThreshold", 3)), Size(85_000..=TIB), 3, large_object_threshold, "the smallest large object"),
-        define("GCLatencyLevel", None, Number(0..=1), 3, listed, "0 favours memory, 1 short pauses"),
-        define("GCLargePages", Some(("LargePages", 6)), Switch, 3, listed, "use large pages; needs a heap limit"),
-        define("GCName", Some(("Name", 8)), FileName, 3, library, "another collector, from the runtime's folder"),
-        define("GCRegionRange", Some(("RegionRange", 10)), Size(MIB..=64 * TIB), 7, listed, "the address space reserved for the heap"),
-        define("GCRegionSize", Some(("RegionSize", 10)), Size(64 * KIB..=1024 * MIB), 7, listed, "a region's size, a power of two"),
-        define("GCHeapCount", Some(("HeapCount", 3)), Number(1..=1024), 3, heap_count, "server GC's number of heaps"),
-        define("GCMaxHeapCount", Some(("MaxHeapCount", 8)), Number(1..=1024), 8, max_heap_count, "the most heaps that server GC makes"),
-        define("GCNoAffinitize", Some(("NoAffinitize", 3)), Switch, 3, no_affinitize, "let server GC threads change cores"),
-        define("GCHeapAffinitizeRanges", Some(("HeapAffinitizeRanges", 6)), Cpus, 3, affinity_ranges, "server GC's cores"),
-        define("GCHeapAffinitizeMask", Some(("HeapAffinitizeMask", 3)), Number(1..=u64::MAX), 3, listed, "the same as bits, on Windows only"),
-        define("GCDynamicAdaptationMode", Some(("DynamicAdaptationMode", 8)), Number(0..=1), 8, listed, "1 is DATAS, which adapts server GC to the live size"),
-        define("GCDTargetTCP", Some(("DTargetTCP", 9)), Percent(1..=99), 9, listed, "the share of time in collections that DATAS aims for"),
-        define("GCDGen0GrowthPercent", Some(("DGen0GrowthPercent", 10)), Percent(1..=100_000), 10, listed_nearly, "scales the gen0 budget that DATAS allows"),
-        define("GCDGen0GrowthMinFactor", Some(("DGen0GrowthMinFactor", 10)), Number(1..=1_000_000), 10, listed_nearly, "the least such budget, in thousandths of the live size"),
-        define("GCDGen0GrowthMaxFactor", Some(("DGen0GrowthMaxFactor", 10)), Number(1..=1_000_000), 10, listed_nearly, "the most such budget, likewise"),
+        define("gcServer", Some(("Server", 3)), Switch, 3, "a heap and a GC thread for each core"),
+        define("gcConcurrent", Some(("Concurrent", 3)), Switch, 3, "collect gen2 in the background"),
+        define(LATENCY_MODE, None, Choice(&LATENCY_MODES), 3, "GCSettings.LatencyMode"),
+        define("GCgen0size", None, Size(64 * KIB..=TIB), 3, "the smallest gen0 budget"),
+        define("GCGen0MaxBudget", Some(("Gen0MaxBudget", 10)), Size(64 * KIB..=TIB), 3, "the largest gen0 budget"),
+        define("GCGen1MaxBudget", None, Size(64 * KIB..=TIB), 5, "the largest gen1 budget"),
+        define("GCHeapHardLimit", Some(("HeapHardLimit", 3)), Size(MIB..=TIB), 3, "the most that the heap may commit"),
+        define("GCHeapHardLimitPercent", Some(("HeapHardLimitPercent", 3)), Percent(1..=100), 3, "that limit, as a share of memory"),
+        define("GCHeapHardLimitSOH", Some(("HeapHardLimitSOH", 6)), Size(MIB..=TIB), 5, "the small object heap's limit"),
+        define("GCHeapHardLimitLOH", Some(("HeapHardLimitLOH", 6)), Size(MIB..=TIB), 5, "the large object heap's limit"),
+        define("GCHeapHardLimitPOH", Some(("HeapHardLimitPOH", 6)), Size(MIB..=TIB), 5, "the pinned object heap's limit"),
+        define("GCHeapHardLimitSOHPercent", Some(("HeapHardLimitSOHPercent", 6)), Percent(1..=97), 5, "the small object heap's share of memory"),
+        define("GCHeapHardLimitLOHPercent", Some(("HeapHardLimitLOHPercent", 6)), Percent(1..=97), 5, "the large object heap's share"),
+        define("GCHeapHardLimitPOHPercent", Some(("HeapHardLimitPOHPercent", 6)), Percent(1..=97), 5, "the pinned object heap's share"),
+        define("GCTotalPhysicalMemory", None, Size(16 * MIB..=TIB), 5, "the memory that the GC assumes"),
+        define("GCHighMemPercent", Some(("HighMemoryPercent", 6)), Percent(1..=99), 3, "the load at which it compacts eagerly"),
+        define("GCConserveMemory", Some(("ConserveMemory", 8)), Number(0..=9), 6, "compact sooner, to save memory"),
+        define("GCRetainVM", Some(("RetainVM", 3)), Switch, 3, "keep freed segments for reuse"),
+        define("GCLOHThreshold", Some(("LOHThreshold", 3)), Size(85_000..=TIB), 3, "the smallest large object"),
+        define("GCLatencyLevel", None, Number(0..=1), 3, "0 favours memory, 1 short pauses"),
+        define("GCLargePages", Some(("LargePages", 6)), Switch, 3, "use large pages; needs a heap limit"),
+        define("GCName", Some(("Name", 8)), FileName, 3, "another collector, from the runtime's folder"),
+        define("GCRegionRange", Some(("RegionRange", 10)), Size(MIB..=64 * TIB), 7, "the address space reserved for the heap"),
+        define("GCRegionSize", Some(("RegionSize", 10)), Size(64 * KIB..=1024 * MIB), 7, "a region's size, a power of two"),
+        define("GCHeapCount", Some(("HeapCount", 3)), Number(1..=1024), 3, "server GC's number of heaps"),
+        define("GCMaxHeapCount", Some(("MaxHeapCount", 8)), Number(1..=1024), 8, "the most heaps that server GC makes"),
+        define("GCNoAffinitize", Some(("NoAffinitize", 3)), Switch, 3, "let server GC threads change cores"),
+        define("GCHeapAffinitizeRanges", Some(("HeapAffinitizeRanges", 6)), Cpus, 3, "server GC's cores"),
+        define("GCHeapAffinitizeMask", Some(("HeapAffinitizeMask", 3)), Number(1..=u64::MAX), 3, "the same as bits, on Windows only"),
+        define("GCDynamicAdaptationMode", Some(("DynamicAdaptationMode", 8)), Number(0..=1), 8, "1 is DATAS, which adapts server GC to the live size"),
+        define("GCDTargetTCP", Some(("DTargetTCP", 9)), Percent(1..=99), 9, "the share of time in collections that DATAS aims for"),
+        define("GCDGen0GrowthPercent", Some(("DGen0GrowthPercent", 10)), Percent(1..=100_000), 10, "scales the gen0 budget that DATAS allows"),
+        define("GCDGen0GrowthMinFactor", Some(("DGen0GrowthMinFactor", 10)), Number(1..=1_000_000), 10, "the least such budget, in thousandths of the live size"),
+        define("GCDGen0GrowthMaxFactor", Some(("DGen0GrowthMaxFactor", 10)), Number(1..=1_000_000), 10, "the most such budget, likewise"),
     ]
 };
 

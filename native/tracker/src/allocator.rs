@@ -20,16 +20,19 @@ pub struct Allocator<'tracker> {
     sites: FxHashMap<(usize, Category), u32>,
 }
 
-impl<'tracker> Allocator<'tracker> {
-    pub(crate) fn new(tracker: &'tracker Tracker, mode: Mode) -> Self {
-        Self {
-            tracker,
-            mode,
+impl Tracker {
+    /// An allocator for the calling thread.
+    pub fn allocator(&self) -> Allocator<'_> {
+        Allocator {
+            tracker: self,
+            mode: self.mode,
             tallies: Vec::new(),
             sites: FxHashMap::default(),
         }
     }
+}
 
+impl Allocator<'_> {
     /// Allocates `size` bytes, more than 0. A wrapper marked `#[track_caller]` passes the charge
     /// on to its own caller.
     #[inline]

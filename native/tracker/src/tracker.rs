@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 
 use crate::tally::Tally;
-use crate::{Account, Allocator, Report, Site, Usage};
+use crate::{Account, Report, Site, Usage};
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Mode {
@@ -31,7 +31,7 @@ impl Mode {
 pub struct Category(pub(crate) u32);
 
 pub struct Tracker {
-    mode: Mode,
+    pub(crate) mode: Mode,
     accounts: Mutex<Vec<Account>>,
 }
 
@@ -48,13 +48,8 @@ impl Tracker {
         Category(self.open(name, None))
     }
 
-    /// An allocator for the calling thread.
-    pub fn allocator(&self) -> Allocator<'_> {
-        Allocator::new(self, self.mode)
-    }
-
     /// The usage so far, or `None` when tracking is off. It is up to date for every allocator that
-    /// has been dropped or [flushed](Allocator::flush) since its last use.
+    /// has been dropped or [flushed](crate::Allocator::flush) since its last use.
     pub fn report(&self) -> Option<Report> {
         (self.mode != Mode::Off).then(|| {
             let accounts = self.accounts.lock().clone();

@@ -2,6 +2,7 @@
 
 use gctest_record::Record;
 
+use super::values::values;
 use super::{Definition, TABLE};
 
 /// A name that is no metric's.
@@ -47,7 +48,7 @@ pub fn resolve<'a>(
         known.extend(spellings.map(|&spelling| (spelling.into(), row.name.into())));
     }
     for record in records {
-        let names = super::values(record).into_iter().map(|value| value.name);
+        let names = values(record).into_iter().map(|value| value.name);
         known.extend(names.map(|name| (name.clone(), name)));
         for (name, declared) in &record.declarations {
             known.extend(
@@ -89,8 +90,8 @@ pub fn has_verdict<'a>(name: &str, records: impl IntoIterator<Item = &'a Record>
     match super::definition(name) {
         Some(row) => row.role != super::Role::Context,
         None => {
-            let mut values = records.into_iter().flat_map(super::values);
-            values.any(|value| value.name == name && value.is_judged)
+            let mut all = records.into_iter().flat_map(values);
+            all.any(|value| value.name == name && value.is_judged)
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use gctest_record::{Generation, Record};
+use gctest_record::{Generation, Record, total};
 
-use super::{bytes_per_collection, collection_count, gen0_budgets, pause_lengths, pause_total_ns};
+use super::figures::*;
 use crate::units::Unit;
 use crate::{Percentile, allocation};
 
@@ -36,6 +36,11 @@ pub enum Role {
     OptionalCost,
     /// It explains a result, and neither way is better.
     Context,
+}
+
+/// The table's row for a metric's exact name.
+pub fn definition(name: &str) -> Option<&'static Definition> {
+    TABLE.iter().find(|row| row.name == name)
 }
 
 /// Makes [`TABLE`], and a constant for each name. A row's doc comment is its meaning.
@@ -82,7 +87,7 @@ table! {
         from "stalls": |record| Some(stall_lengths(record)?.fold(0, u64::max));
     /// The sum of those stalls.
     STALL_TOTAL = "stall_total_ns", ["stalled"], "UI stall total", Ns, OptionalCost,
-        from "stalls": |record| Some(stall_lengths(record)?.fold(0, u64::saturating_add));
+        from "stalls": |record| stall_lengths(record).map(total);
     /// Collections of all generations.
     COLLECTIONS = "collections", [], "collections", Count, OptionalCost,
         from "gc.collections": collection_count;
@@ -189,11 +194,7 @@ fn background_wait_ns(record: &Record) -> Option<u64> {
         .all(|collection| collection.start_ns.is_some())
         && record.why_unavailable("gc.events.waits").is_none();
     let waits = collections.iter().flat_map(|collection| &collection.waits);
-    known.then(|| {
-        waits
-            .map(|wait| wait.duration_ns)
-            .fold(0, u64::saturating_add)
-    })
+    known.then(|| total(waits.map(|wait| wait.duration_ns)))
 }
 
 /// 0 for a program that had no background collection.

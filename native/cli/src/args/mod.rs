@@ -9,6 +9,9 @@ mod subject;
 mod symbols;
 mod workload;
 
+use std::env;
+use std::ffi::OsString;
+
 pub use conditions::ConditionArgs;
 pub use profile::{HEADING as PROFILE_HEADING, ProfileArgs};
 pub use program::{HEADING as PROGRAM_HEADING, RecordingArgs, TraceArgs, parse_seconds};
@@ -16,3 +19,9 @@ pub use scenario_options::HEADING as SCENARIO_HEADING;
 pub use subject::{SubjectArgs, needs_command};
 pub use symbols::SymbolsArgs;
 pub use workload::WorkloadArgs;
+
+/// The command line. No Windows shell expands wildcards, so that is done here, but not in the user's command.
+pub fn arguments() -> impl Iterator<Item = OsString> {
+    let ours = wild::args_os().take_while(|word| word != "--");
+    ours.chain(env::args_os().skip_while(|word| word != "--"))
+}

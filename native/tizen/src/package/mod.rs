@@ -1,5 +1,6 @@
 mod app_id;
 mod certificate;
+mod contents;
 mod library;
 mod manifest;
 mod security_profile;
@@ -9,18 +10,18 @@ mod stored_password;
 mod throwaway;
 mod user_app;
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 
 use gctest_files::Readers;
 use gctest_remote::APP_ID;
+use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
-use zip::{ZipArchive, ZipWriter};
 
 pub use app_id::AppId;
 pub(crate) use certificate::Certificate;
+pub use contents::PackageError;
+use contents::{Cause, Files, MANIFEST, read};
 pub use library::CPUS;
 use manifest::Manifest;
 pub use security_profile::{SecurityProfile, SecurityProfileError};
@@ -31,56 +32,13 @@ pub use user_app::UserApp;
 
 use crate::Version;
 
-const MANIFEST: &str = "tizen-manifest.xml";
 const PROFILES: &str = "res/profile.xml";
 const AUTHOR_SIGNATURE: &str = "author-signature.xml";
-const MAX_BYTES: u64 = 256 << 20;
-
-/// Contents by path inside the package.
-type Files = BTreeMap<String, Vec<u8>>;
 
 /// The app's files, with or without signatures.
 pub struct Package {
     files: Files,
     id: AppId,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("cannot use {} as the app's package: {cause}", path.display())]
-pub struct PackageError {
-    path: PathBuf,
-    cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error(transparent)]
-    Unreadable(#[from] io::Error),
-    #[error("it is not a tpk, or it is damaged ({0})")]
-    NotZip(#[from] zip::result::ZipError),
-    #[error("it holds more than {} MiB unpacked, the limit", MAX_BYTES >> 20)]
-    TooLarge,
-    #[error("it has no {0}")]
-    Lacks(&'static str),
-    #[error("its {MANIFEST} is malformed ({0})")]
-    Manifest(#[from] quick_xml::DeError),
-    #[error("it holds the app {0:?}, not {APP_ID}\n  name your own app with --app")]
-    OtherApp(String),
-    #[error("it holds {0}, which would hide the device's own assembly; remove that file")]
-    PlatformAssembly(String),
-    #[error("its {0} {1}\n  use a released tpk, or build one with scripts/dist")]
-    Library(String, String),
-    #[error(transparent)]
-    Unfit(#[from] user_app::Unfit),
-}
-
-impl Cause {
-    fn of(self, path: &Path) -> PackageError {
-        PackageError {
-            path: path.into(),
-            cause: self,
-        }
-    }
 }
 
 impl Package {
@@ -210,55 +168,4 @@ fn library_name(cpu: &str) -> String {
 fn is_signature(name: &str) -> bool {
     let number = || name.strip_prefix("signature")?.strip_suffix(".xml");
     name == AUTHOR_SIGNATURE || number().is_some_and(|number| number.parse::<u32>().is_ok())
-}
-
-fn read(path: &Path) -> Result<Files, Cause> {
-    if path.is_dir() {
-        read_folder(path)
-    } else {
-        read_zip(path)
-    }
-}
-
-fn read_folder(folder: &Path) -> Result<Files, Cause> {
-    // Before the walk, since the wrong folder may be huge.
-    if !folder.join(MANIFEST).is_file() {
-        return Err(Cause::Lacks(MANIFEST));
-    }
-    let (mut files, mut room) = (Files::new(), MAX_BYTES);
-    for entry in walkdir::WalkDir::new(folder).follow_links(true) {
-        let entry = entry.map_err(io::Error::from)?;
-        if let (true, Ok(name)) = (
-            entry.file_type().is_file(),
-            entry.path().strip_prefix(folder),
-        ) {
-            let bytes = read_within(File::open(entry.path())?, &mut room)?;
-            let parts = Vec::from_iter(name.iter().map(|part| part.to_string_lossy()));
-            files.insert(parts.join("/"), bytes);
-        }
-    }
-    Ok(files)
-}
-
-fn read_zip(path: &Path) -> Result<Files, Cause> {
-    // Opening a pipe would wait for a writer.
-    if !std::fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a regular file").into());
-    }
-    let mut zip = ZipArchive::new(File::open(path)?)?;
-    let (mut files, mut room) = (Files::new(), MAX_BYTES);
-    for index in 0..zip.len() {
-        let entry = zip.by_index(index)?;
-        if !entry.is_dir() {
-            files.insert(entry.name()?.into(), read_within(entry, &mut room)?);
-        }
-    }
-    Ok(files)
-}
-
-fn read_within(source: impl Read, room: &mut u64) -> Result<Vec<u8>, Cause> {
-    let mut bytes = Vec::new();
-    let length = source.take(*room + 1).read_to_end(&mut bytes)?;
-    *room = room.checked_sub(length as u64).ok_or(Cause::TooLarge)?;
-    Ok(bytes)
 }

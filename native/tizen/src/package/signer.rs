@@ -11,9 +11,9 @@ use rsa::signature::{SignatureEncoding, Signer as _};
 use rsa::{PrivateKey, PublicKey};
 use x509_parser::prelude::{Pem, X509Certificate, parse_x509_certificate};
 
-/// Far more than any key file.
 use super::StoredPassword;
 
+/// Far more than any key file.
 const MAX_MIB: u64 = 1;
 
 /// Where a signer is stored.

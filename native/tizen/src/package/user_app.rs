@@ -20,7 +20,7 @@ const SLOT_UNITS: usize = 128;
 
 /// Why an app cannot be wrapped, then what to do.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Unfit {
+enum Unfit {
     #[error(
         "it is a web app, which has no .NET heap\n  name a .NET app's tpk; the Web Inspector profiles a web app"
     )]
@@ -65,6 +65,12 @@ pub(super) enum Unfit {
         "gctest's own package has no recorder to add ({0} is missing or damaged)\n  use the TizenGCTest.tpk of this release"
     )]
     NoRecorder(String),
+}
+
+impl From<Unfit> for Cause {
+    fn from(unfit: Unfit) -> Self {
+        Self::Unfit(unfit.to_string())
+    }
 }
 
 /// A package that the recorder can be added to. Its file is only read.

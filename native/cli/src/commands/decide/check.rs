@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use gctest_analysis::{Checklist, Launches, Requirement, Versioned};
 use gctest_program::{Exit, Failure};
+use gctest_study::records;
 
-use super::{records, write_file};
 use crate::output;
+use crate::output_file::Content;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,7 +66,7 @@ impl Args {
         }
         if let Some(path) = &self.junit {
             let report = gctest_report::checklist_to_junit(&checklist).map_err(Failure::failed)?;
-            write_file(path, &report)?;
+            Content::Report.save(path, &report)?;
         }
         Ok(if checklist.met {
             Exit::Done

@@ -2,10 +2,11 @@ use std::path::{Path, PathBuf};
 
 use gctest_analysis::{CompareError, CompareOptions, Comparison, Launches};
 use gctest_program::{Exit, Failure};
+use gctest_study::records;
 
-use super::gate::{FailOn, Gate};
-use super::{Margin, records, write_file};
+use super::gate::{FailOn, Gate, Margin};
 use crate::output;
+use crate::output_file::Content;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,7 +67,7 @@ impl Args {
         }
         if let Some(path) = &self.junit {
             let report = gctest_report::to_junit(&comparison).map_err(Failure::failed)?;
-            write_file(path, &report)?;
+            Content::Report.save(path, &report)?;
         }
         let verdicts = comparison.metrics.iter().map(|change| change.verdict);
         let verdicts: Vec<_> = verdicts.chain([comparison.verdict]).collect();

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use gctest_analysis::{Launch, Launches, Versioned, grouping};
 use gctest_program::{Exit, Failure};
 use gctest_report::explain::{self, explain, time_spent, why};
+use gctest_study::records;
 use gctest_symbols::source_line;
 use serde_json::json;
 
-use super::records;
 use crate::args::SymbolsArgs;
 use crate::output;
 

@@ -51,3 +51,18 @@ impl Gate {
         }
     }
 }
+
+#[derive(clap::Args)]
+pub struct Margin {
+    /// The smallest change that matters
+    #[arg(long = "margin", value_name = "PERCENT", default_value = "5", allow_negative_numbers = true, value_parser = parse_margin)]
+    pub share: f64,
+}
+
+/// From a percentage to a share.
+fn parse_margin(text: &str) -> Result<f64, &'static str> {
+    match text.trim().trim_end_matches('%').trim_end().parse::<f64>() {
+        Ok(percent) if (0.0..=1000.0).contains(&percent) => Ok(percent / 100.0),
+        _ => Err("it takes a percentage from 0 to 1000, such as 5 or 2.5"),
+    }
+}

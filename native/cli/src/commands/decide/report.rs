@@ -5,10 +5,12 @@ use std::process::{Command, Stdio};
 use gctest_analysis::{CompareOptions, Comparison, Goal, Launch, Launches, Ranking, grouping};
 use gctest_program::{Exit, Failure};
 use gctest_report::full::{self, Report};
+use gctest_study::records;
 
-use super::{Margin, records, write_file};
+use super::gate::Margin;
 use crate::args::SymbolsArgs;
 use crate::output;
+use crate::output_file::Content;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -111,7 +113,7 @@ impl Args {
                         "cannot make a file for the page: {error}; name one with -o"
                     ))
                 })?;
-                write_file(&path, &page)?;
+                Content::Report.save(&path, &page)?;
                 open(&path)?;
             }
             None => output::text(
@@ -140,7 +142,7 @@ impl Args {
         if self.open && !ending.starts_with(".htm") {
             return refuse(".html, since --open shows a page");
         }
-        write_file(path, &render(&self.findings()?)?)?;
+        Content::Report.save(path, &render(&self.findings()?)?)?;
         if self.open { open(path) } else { Ok(()) }
     }
 

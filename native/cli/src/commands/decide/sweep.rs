@@ -4,8 +4,7 @@ use gctest_program::{Exit, Failure};
 use gctest_report::full::Report;
 use gctest_study::{Sweep, names};
 
-use super::Margin;
-use super::gate::{FailOn, Gate};
+use super::gate::{FailOn, Gate, Margin};
 use super::grid::{self, ConditionLists, ThreadCounts};
 use super::study::StudyArgs;
 use crate::args::SubjectArgs;

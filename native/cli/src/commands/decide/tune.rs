@@ -5,8 +5,9 @@ use gctest_program::{Exit, Failure};
 use gctest_report::full::Report;
 use gctest_study::{Tune, TunePlan};
 
+use super::gate::Margin;
+use super::grid;
 use super::study::StudyArgs;
-use super::{Margin, grid};
 use crate::args::{ConditionArgs, SubjectArgs, parse_seconds};
 
 const EXAMPLES: &str = "\

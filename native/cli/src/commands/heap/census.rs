@@ -6,8 +6,8 @@ use gctest_report::units::nanos;
 use gctest_session::default_folder;
 use gctest_system::interrupt;
 
+use super::files::{self, formats_of, pid_in};
 use super::target::{Local, warn_of_stop};
-use super::{files, formats_of, pid_in};
 use crate::args::SymbolsArgs;
 use crate::output;
 use crate::output_file::Content;

@@ -1,4 +1,4 @@
-//! Snapshots in files.
+//! The files that `heap` and `leaks` read and write.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,8 @@ use chrono::Local;
 use gctest_files::Readers;
 use gctest_heap::{Naming, Snapshot, formats};
 use gctest_program::Failure;
+
+use crate::output_file::Content;
 
 /// Gives `found` each snapshot of a file: an archive may hold several.
 pub fn each(
@@ -94,4 +96,48 @@ pub fn save(snapshot: &Snapshot, path: &Path) -> Result<(), String> {
         })
     })
     .map_err(|error| format!("the snapshot was not saved as {}: {error}", path.display()))
+}
+
+/// A word of digits is a process. A file of such a name is `./4242`.
+pub fn pid_in(word: &Path) -> Option<u32> {
+    word.to_str()
+        .filter(|word| !word.starts_with('+'))?
+        .parse()
+        .ok()
+}
+
+/// Each file of `-o` with its format, if all can be written.
+pub fn formats_of<Format: Copy>(
+    paths: &[PathBuf],
+    formats: &[(&str, Content, Format)],
+) -> Result<Vec<(PathBuf, Format)>, Failure> {
+    let format_of = |path: &PathBuf| {
+        let ending = path.extension().unwrap_or_default();
+        let Some(&(_, content, format)) = formats
+            .iter()
+            .find(|(known, ..)| ending.eq_ignore_ascii_case(known))
+        else {
+            let endings: Vec<_> = formats
+                .iter()
+                .map(|(ending, ..)| format!(".{ending}"))
+                .collect();
+            let (path, endings) = (path.display(), endings.join(", "));
+            return Err(Failure::bad_input(format!(
+                "{path} must end in one of {endings}, which gives its format"
+            )));
+        };
+        // Snapshots take long and stop the program, so a slip must show before them.
+        if let Some(folder) = path
+            .parent()
+            .filter(|folder| *folder != Path::new("") && !folder.is_dir())
+        {
+            return Err(Failure::bad_input(format!(
+                "cannot write {}: there is no folder {}",
+                path.display(),
+                folder.display()
+            )));
+        }
+        content.check(path).map(|()| (path.clone(), format))
+    };
+    paths.iter().map(format_of).collect()
 }

@@ -14,8 +14,8 @@ use gctest_report::units::{bytes, counted, nanos};
 use gctest_session::default_folder;
 use gctest_system::interrupt;
 
+use super::files::{self, formats_of};
 use super::target::warn_of_stop;
-use super::{files, formats_of};
 use crate::args::{SymbolsArgs, parse_seconds};
 use crate::output;
 use crate::output_file::Content;

@@ -11,9 +11,9 @@ use gctest_program::{
 use gctest_record::{Stacks, Status};
 use gctest_session::Outcome;
 
+use super::files::{self, pid_in};
 use super::hunt::{Hunt, HuntArgs};
 use super::target::Local;
-use super::{files, pid_in};
 use crate::args::{ConditionArgs, PROGRAM_HEADING, parse_seconds};
 use crate::output;
 

@@ -9,7 +9,7 @@ use gctest_nettrace::{Event, Item, Order, Provider, Reader};
 use gctest_record::Module;
 use rustc_hash::FxHashMap;
 
-use self::objects::{Types, Walk};
+use self::objects::{STATICS, Types, Walk};
 use crate::events::{END, ForcedPauses, RESTARTED, START, SUSPENDING, Start};
 use crate::graph::{MOST_NAMES, RootKind, Source, damaged, invalid};
 use crate::names;
@@ -18,7 +18,6 @@ use crate::snapshot::{About, Snapshot};
 const TYPES: u32 = 15;
 /// From the roots to the references.
 const WALK: std::ops::RangeInclusive<u32> = 16..=19;
-const STATICS: u32 = 38;
 const METHOD_AT_END: u32 = 144;
 const MODULE_AT_END: u32 = 154;
 /// As dotnet-gcdump's own traces have them.

@@ -5,13 +5,13 @@ use std::io;
 use gctest_nettrace::{Event, Fields};
 use rustc_hash::FxHashMap;
 
-use super::STATICS;
 use super::addresses::Addresses;
 use crate::graph::{Graph, Root, RootKind, Source, Type, check_limits};
 
 const ROOTS: u32 = 16;
 const ATTACHMENTS: u32 = 17;
 const NODES: u32 = 18;
+pub const STATICS: u32 = 38;
 const WEAK: u32 = 2;
 
 #[derive(Default)]
