@@ -5,7 +5,10 @@ use gctest_record::Status;
 use crate::work::{build, pooling_difference, program};
 use crate::{Launch, Launches, conditions};
 
-fn grouped<Item>(items: Vec<Item>, alike: impl Fn(&Item, &Item) -> bool) -> Vec<Vec<Item>> {
+fn grouped<Item>(
+    items: impl IntoIterator<Item = Item>,
+    alike: impl Fn(&Item, &Item) -> bool,
+) -> Vec<Vec<Item>> {
     let mut groups: Vec<Vec<Item>> = Vec::new();
     for item in items {
         match groups.iter_mut().find(|group| alike(&group[0], &item)) {
@@ -14,6 +17,16 @@ fn grouped<Item>(items: Vec<Item>, alike: impl Fn(&Item, &Item) -> bool) -> Vec<
         }
     }
     groups
+}
+
+/// The values of each key, in the order in which the keys first come.
+pub fn by_key<Key: PartialEq, Value>(
+    pairs: impl IntoIterator<Item = (Key, Value)>,
+) -> impl Iterator<Item = (Key, Vec<Value>)> {
+    grouped(pairs, |a, b| a.0 == b.0).into_iter().map(|group| {
+        let (mut keys, values): (Vec<_>, _) = group.into_iter().unzip();
+        (keys.swap_remove(0), values)
+    })
 }
 
 /// Launches of one program, that did the same work.
@@ -41,17 +54,7 @@ pub fn name(group: &[Launch]) -> String {
 /// Launches with the same runtime, settings and device, each set labelled by what sets it apart.
 pub fn by_conditions(launches: Vec<Launch>) -> Vec<Launches> {
     let records: Vec<_> = launches.iter().map(|launch| &launch.record).collect();
-    let labelled = conditions::distinguishing_labels(&records)
-        .into_iter()
-        .zip(launches)
-        .collect();
-    let groups = grouped(labelled, |a, b| a.0 == b.0).into_iter();
-    groups
-        .map(|group| {
-            Launches::new(
-                group[0].0.clone(),
-                group.into_iter().map(|(_, launch)| launch),
-            )
-        })
-        .collect()
+    let labels = conditions::distinguishing_labels(&records);
+    let sets = by_key(labels.into_iter().zip(launches));
+    sets.map(|(label, own)| Launches::new(label, own)).collect()
 }

@@ -45,6 +45,12 @@ impl Record {
         .collect()
     }
 
+    /// The text of each comparison that failed.
+    pub fn audit_failures(&self) -> impl Iterator<Item = String> + use<> {
+        let checks = self.audit_findings().into_iter();
+        checks.filter(|check| !check.passed).map(|check| check.text)
+    }
+
     /// Whether every comparison passed; `None` if there is none.
     pub fn audit_verdict(&self) -> Option<bool> {
         let checks = self.audit_findings();

@@ -25,14 +25,7 @@ pub enum Block {
     Warnings(Vec<String>),
     /// The key figures, large. Plain text leaves them out.
     Tiles(Vec<(&'static str, Cell)>),
-    /// A cause, with its cure.
-    Finding {
-        title: String,
-        evidence: String,
-        /// Further evidence, each on a line of its own.
-        details: Vec<String>,
-        advice: String,
-    },
+    Finding(Finding),
     /// Labelled values.
     Facts(Vec<(String, String)>),
     Table(Table),
@@ -51,16 +44,22 @@ pub enum Block {
     Flame(Flame),
     /// Escaped markup, with its own style and script. Only a page shows it.
     Widget(String),
-    /// A sentence with a place in the code, or another name, set apart in its middle.
-    Mention {
-        before: String,
-        code: String,
-        after: String,
-    },
+    /// A sentence in three parts, of which the middle one, a place in the code or another name, is set apart.
+    Mention([String; 3]),
     /// Lesser figures, under what they are. Plain text has them only once it is [`Document::unfolded`].
     Folded(String, Vec<Block>),
     /// A further report in the same file.
     Section(Document),
+}
+
+/// A cause, with its cure.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub title: String,
+    pub evidence: String,
+    /// Further evidence, each on a line of its own.
+    pub details: Vec<String>,
+    pub advice: String,
 }
 
 impl Document {
@@ -78,6 +77,18 @@ impl Document {
             Block::Section(section) => Some(section),
             _ => None,
         })
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.blocks.push(Block::Heading(text.into()));
+    }
+
+    /// Text to paste, if there is any.
+    pub fn code(&mut self, caption: impl Into<String>, lines: Vec<String>) {
+        if !lines.is_empty() {
+            let caption = caption.into();
+            self.blocks.push(Block::Code { caption, lines });
+        }
     }
 
     pub fn warnings(&mut self, warnings: Vec<String>) {

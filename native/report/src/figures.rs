@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use gctest_analysis::units::{self, Unit, counted};
-use gctest_analysis::{Percentile, Sample, metric, stalls};
+use gctest_analysis::{Percentile, Sample, grouping, metric, stalls};
 use gctest_record::{App, AppOrigin, Collection, Heap, Kind, Record, Status};
+use itertools::Itertools;
 
 use crate::sentences::printable;
 use crate::table::{Cell, Tone};
@@ -217,7 +218,8 @@ pub(crate) fn pauses(record: &Record) -> Option<Sample> {
     metric::pause_lengths(record.collections()?)
 }
 
-fn paused_share(record: &Record) -> Option<f64> {
+/// Of the run's time, from 0 to 1.
+pub fn paused_share(record: &Record) -> Option<f64> {
     Some(metric::pause_total_ns(record)? as f64 / record.wall_ns.filter(|&ns| ns > 0)? as f64)
 }
 
@@ -236,30 +238,21 @@ pub(crate) fn allocation_rate(record: &Record) -> Option<String> {
 pub(crate) fn lines_of(
     value: impl Fn(&metric::Definition) -> Option<f64>,
 ) -> Vec<(String, String)> {
-    let mut lines: Vec<(String, String)> = Vec::new();
-    for row in metric::TABLE {
-        let shown = |line| {
-            Some((
-                line,
-                row.unit.format(
-                    value(row).filter(|&value| value != 0.0 || row.unit == Unit::BytesPerSecond)?,
-                ),
-            ))
-        };
-        if let Some((line, value)) = row.summary_line.and_then(shown) {
-            // On the line "peak size", "peak size of gen2" is just "gen2".
-            let own = row
-                .label
-                .trim_start_matches(line)
-                .trim_start_matches(" of ");
-            let text = format!("{own} {value}").trim().to_owned();
-            match lines.iter_mut().find(|(label, _)| label == line) {
-                Some((_, earlier)) => *earlier += &format!(", {text}"),
-                None => lines.push((line.into(), text)),
-            }
-        }
-    }
+    let part = |row: &metric::Definition| {
+        let line = row.summary_line?;
+        let value = value(row).filter(|&value| value != 0.0 || row.unit == Unit::BytesPerSecond)?;
+        // On the line "peak size", "peak size of gen2" is just "gen2".
+        let own = row
+            .label
+            .trim_start_matches(line)
+            .trim_start_matches(" of ");
+        let text = format!("{own} {}", row.unit.format(value));
+        Some((line, text.trim().to_owned()))
+    };
+    let lines = grouping::by_key(metric::TABLE.iter().filter_map(part));
     lines
+        .map(|(line, parts)| (line.into(), parts.join(", ")))
+        .collect()
 }
 
 pub(crate) fn checks(record: &Record) -> Option<Cell> {
@@ -308,24 +301,15 @@ pub fn key_figures(record: &Record) -> Vec<(&'static str, Cell)> {
 }
 
 pub(crate) fn by_kind(collections: &[Collection]) -> BTreeMap<String, Vec<&Collection>> {
-    let mut kinds = BTreeMap::<_, Vec<_>>::new();
-    for collection in collections {
-        kinds.entry(kind(collection)).or_default().push(collection);
-    }
-    kinds
+    BTreeMap::from_iter(collections.iter().into_group_map_by(|one| kind(one)))
 }
 
 /// Such as `gen0` or `gen2 background`.
 pub(crate) fn kind(collection: &Collection) -> String {
-    format!(
-        "gen{}{}",
-        collection.generation,
-        if collection.background {
-            " background"
-        } else {
-            ""
-        }
-    )
+    match collection.background {
+        true => format!("gen{} background", collection.generation),
+        false => format!("gen{}", collection.generation),
+    }
 }
 
 /// A time into the run, to the millisecond.

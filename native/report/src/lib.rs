@@ -15,19 +15,19 @@ mod table;
 mod text;
 mod views;
 
-pub use document::{Block, Cell, Document, Table, Tone};
-pub use figures::{key_figures, outcome};
+pub use document::{Block, Cell, Document, Finding, Table, Tone};
+pub use figures::{key_figures, outcome, paused_share};
 #[cfg(feature = "files")]
 pub use formats::{
     Case, cases_to_junit, checklist_to_junit, to_csv, to_junit, to_speedscope, write_trace,
 };
 pub use gctest_analysis::units;
 pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
-pub use sentences::printable;
+pub use sentences::{parts_a_figure, printable};
 pub use views::explain;
 #[cfg(feature = "files")]
 pub use views::full;
-pub use views::{Answer, Grade, Grid, tables};
+pub use views::{Answer, Grade, tables};
 pub use views::{
     conclusions, detailed_summary, explained_summary, launches_summary, platform, results, setting,
     summary,

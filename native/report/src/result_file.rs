@@ -1,9 +1,8 @@
 //! `TizenGCTest-result.txt` and the log, in the lines that the original's users parse.
 
-use std::collections::BTreeMap;
-
 use gctest_analysis::metric;
 use gctest_record::{Collection, Profile, Record, Status};
+use itertools::Itertools;
 
 use crate::figures::{self, absent};
 use crate::sentences::printable;
@@ -151,12 +150,9 @@ fn collection_lines(record: &Record) -> Vec<String> {
             .filter(|collection| !collection.background)
             .collect()
     });
-    let blocking_ns = blocking.as_ref().map(|blocking| {
-        blocking
-            .iter()
-            .map(|collection| collection.pause_ns())
-            .fold(0, u64::saturating_add)
-    });
+    let pauses =
+        |all: &Vec<&Collection>| gctest_record::total(all.iter().map(|one| one.pause_ns()));
+    let blocking_ns = blocking.as_ref().map(pauses);
     let mut lines = vec![
         total(
             "GC count",
@@ -176,22 +172,11 @@ fn collection_lines(record: &Record) -> Vec<String> {
         total("Blocking GC time", blocking_ns.map(whole_ms), "gc.events"),
     ];
     let collections = record.collections().unwrap_or_default();
-    let mut causes = BTreeMap::<_, u64>::new();
-    for collection in collections {
-        *causes
-            .entry(printable(collection.reason.as_str()))
-            .or_default() += 1;
-    }
-    lines.extend(
-        causes
-            .iter()
-            .map(|(cause, count)| format!("{count} GCs for {cause}")),
-    );
+    let cause = |collection: &Collection| printable(collection.reason.as_str());
+    let causes = collections.iter().counts_by(cause).into_iter().sorted();
+    lines.extend(causes.map(|(cause, count)| format!("{count} GCs for {cause}")));
     lines.extend(collections.iter().enumerate().map(|(number, collection)| {
-        let (cause, pause) = (
-            printable(collection.reason.as_str()),
-            fine_ms(collection.pause_ns()),
-        );
+        let (cause, pause) = (cause(collection), fine_ms(collection.pause_ns()));
         let total = collection.total_ns.map_or("unfinished".into(), fine_ms);
         format!("GC-{number}: {cause}, pause {pause}, total {total}")
     }));

@@ -18,3 +18,13 @@ pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn opening(text: &str) -> &str {
     sentences(text).next().unwrap_or_default()
 }
+
+/// Whether the space at `at` stands between a number and its unit, where no line may break.
+pub fn parts_a_figure(text: &str, at: usize) -> bool {
+    const UNITS: [&str; 8] = ["ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"];
+    let word = text[at + 1..]
+        .split(|letter: char| !letter.is_alphabetic())
+        .next();
+    text[..at].ends_with(|last: char| last.is_ascii_digit())
+        && word.is_some_and(|word| UNITS.contains(&word))
+}

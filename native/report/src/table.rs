@@ -20,6 +20,24 @@ impl Table {
             word_columns: 1,
         }
     }
+
+    /// Without the column under `header`, unless it is `wanted`.
+    pub(crate) fn keeping(mut self, header: &str, wanted: bool) -> Self {
+        if let (Some(column), false) = (self.header.iter().position(|name| name == header), wanted)
+        {
+            self.header.remove(column);
+            self.rows.iter_mut().for_each(|row| _ = row.remove(column));
+        }
+        self
+    }
+
+    /// With this many leading columns of words.
+    pub fn words(self, word_columns: usize) -> Self {
+        Self {
+            word_columns,
+            ..self
+        }
+    }
 }
 
 /// A value in words, and whether it is good or bad news.

@@ -4,7 +4,7 @@ use textwrap::core::display_width as width;
 use textwrap::{Options, WordSplitter};
 
 use crate::document::{Block, Cell, Document, Table};
-use crate::sentences::printable;
+use crate::sentences::{parts_a_figure, printable};
 
 /// A space at which no line breaks.
 const GLUE: char = '\u{a0}';
@@ -17,69 +17,51 @@ impl Document {
         let mut lines = wrapped("", &self.title);
         lines.extend(wrapped("", &self.answer));
         for block in &self.blocks {
-            let (gap, more) = match block {
-                Block::Warnings(warnings) => (
-                    true,
-                    warnings
-                        .iter()
-                        .flat_map(|text| wrapped("WARNING: ", text))
-                        .collect(),
-                ),
-                Block::Facts(facts) => (true, fact_lines(facts)),
-                Block::Table(table) => (true, table_lines(table)),
-                Block::Note(note) => (false, wrapped("", note)),
-                Block::Mention {
-                    before,
-                    code,
-                    after,
-                } => (true, wrapped("", &format!("{before} {code}{after}"))),
-                Block::Folded(summary, _) => (false, wrapped("", &format!("{summary}: add -v."))),
-                Block::Code { caption, lines } => (
-                    true,
-                    [
-                        wrapped("", caption),
-                        lines
-                            .iter()
-                            .map(|line| format!("  {}", printable(line)))
-                            .collect(),
-                    ]
-                    .concat(),
-                ),
-                Block::Finding {
-                    title,
-                    evidence,
-                    details,
-                    advice,
-                } => {
-                    let parts = [
-                        wrapped("", title),
-                        wrapped("  ", evidence),
-                        details
-                            .iter()
-                            .flat_map(|line| match line.starts_with(' ') {
-                                // An indented line is laid out already.
-                                true => vec![format!("  {}", printable(line))],
-                                false => wrapped("  ", line),
-                            })
-                            .collect(),
-                        wrapped("  What to do: ", advice),
-                    ];
-                    (true, parts.concat())
-                }
-                Block::Heading(_) | Block::Tiles(_) | Block::Widget(_) => continue,
-                #[cfg(feature = "files")]
-                Block::Charts(_) => continue,
-                #[cfg(feature = "files")]
-                Block::Timeline(_) | Block::Flame(_) => continue,
-                Block::Section(section) => {
-                    (true, section.to_text().lines().map(String::from).collect())
-                }
-            };
-            lines.extend(gap.then(String::new));
-            lines.extend(more);
+            if let Some(more) = block_lines(block) {
+                let follows_on = matches!(block, Block::Note(_) | Block::Folded(..));
+                lines.extend((!follows_on).then(String::new));
+                lines.extend(more);
+            }
         }
         lines.join("\n") + "\n"
     }
+}
+
+/// `None` for what plain text leaves out.
+fn block_lines(block: &Block) -> Option<Vec<String>> {
+    let indented = |line: &String| format!("  {}", printable(line));
+    Some(match block {
+        Block::Warnings(warnings) => warnings
+            .iter()
+            .flat_map(|text| wrapped("WARNING: ", text))
+            .collect(),
+        Block::Facts(facts) => fact_lines(facts),
+        Block::Table(table) => table_lines(table),
+        Block::Note(note) => wrapped("", note),
+        Block::Mention([before, code, after]) => wrapped("", &format!("{before} {code}{after}")),
+        Block::Folded(summary, _) => wrapped("", &format!("{summary}: add -v.")),
+        Block::Code { caption, lines } => {
+            [wrapped("", caption), lines.iter().map(indented).collect()].concat()
+        }
+        Block::Finding(finding) => {
+            let detail = |line: &String| match line.starts_with(' ') {
+                // An indented line is laid out already.
+                true => vec![indented(line)],
+                false => wrapped("  ", line),
+            };
+            let parts = [
+                wrapped("", &finding.title),
+                wrapped("  ", &finding.evidence),
+                finding.details.iter().flat_map(detail).collect(),
+                wrapped("  What to do: ", &finding.advice),
+            ];
+            parts.concat()
+        }
+        Block::Section(section) => section.to_text().lines().map(String::from).collect(),
+        Block::Heading(_) | Block::Tiles(_) | Block::Widget(_) => return None,
+        #[cfg(feature = "files")]
+        Block::Charts(_) | Block::Timeline(_) | Block::Flame(_) => return None,
+    })
 }
 
 /// Breaks `text` at spaces, and indents its later lines as far as `label` reaches.
@@ -100,40 +82,23 @@ fn wrapped(label: &str, text: &str) -> Vec<String> {
 
 /// Keeps each number on the line of its unit.
 fn glued(text: &str) -> String {
-    let mut glued = String::new();
-    for word in text.split_inclusive(' ') {
-        let unit = word
-            .split(|c: char| !c.is_alphabetic())
-            .next()
-            .unwrap_or("");
-        let after_number = glued
-            .strip_suffix(' ')
-            .is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
-        if after_number && ["ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"].contains(&unit) {
-            glued.pop();
-            glued.push(GLUE);
-        }
-        glued += word;
-    }
-    glued
+    let glue = |(at, letter)| match letter {
+        ' ' if parts_a_figure(text, at) => GLUE,
+        _ => letter,
+    };
+    text.char_indices().map(glue).collect()
 }
 
 fn fact_lines(facts: &[(String, String)]) -> Vec<String> {
-    let indent = facts
-        .iter()
-        .map(|(label, _)| width(label))
-        .max()
-        .unwrap_or(0)
-        + 2;
-    facts
-        .iter()
-        .flat_map(|(label, value)| {
-            wrapped(
-                &format!("{label}{}", " ".repeat(indent - width(label))),
-                value,
-            )
-        })
-        .collect()
+    let indent = widest(facts.iter().map(|(label, _)| label)) + 2;
+    let lines = |(label, value): &(String, String)| {
+        wrapped(&(label.clone() + &" ".repeat(indent - width(label))), value)
+    };
+    facts.iter().flat_map(lines).collect()
+}
+
+fn widest<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
+    texts.map(|text| width(text)).max().unwrap_or(0)
 }
 
 fn table_lines(table: &Table) -> Vec<String> {
@@ -144,19 +109,12 @@ fn table_lines(table: &Table) -> Vec<String> {
         .chain(table.rows.iter().map(cells))
         .collect();
     let widths: Vec<usize> = (0..table.header.len())
-        .map(|column| {
-            rows.iter()
-                .map(|row| width(&row[column]))
-                .max()
-                .unwrap_or(0)
-        })
+        .map(|column| widest(rows.iter().map(|row| &row[column])))
         .collect();
     let line = |row: &Vec<String>, columns: &[usize]| {
         let cells = columns.iter().map(|&column| {
-            let (cell, padding) = (
-                &row[column],
-                " ".repeat(widths[column] - width(&row[column])),
-            );
+            let cell = &row[column];
+            let padding = " ".repeat(widths[column] - width(cell));
             if column < table.word_columns {
                 format!("{cell}{padding}")
             } else {

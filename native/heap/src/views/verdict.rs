@@ -89,12 +89,12 @@ impl Leak {
         } else {
             now
         };
-        Block::Finding {
+        Block::Finding(gctest_report::Finding {
             title,
             evidence: self.path.to_string(),
             details: others.chain(sites).chain(unsampled).chain([now]).collect(),
             advice: self.advice.clone(),
-        }
+        })
     }
 }
 

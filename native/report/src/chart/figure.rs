@@ -1,5 +1,7 @@
 //! A chart as a page shows it.
 
+use std::collections::HashMap;
+
 use gctest_record::Collection;
 
 use super::Chart;
@@ -7,20 +9,22 @@ use super::Chart;
 /// The number of `.series-N` rules in the style sheet.
 pub(crate) const COLOURS: usize = 6;
 
+/// The style sheet's class for each series that has a colour of its own, by the series' name.
+pub(crate) type Colours = HashMap<String, &'static str>;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Figure {
     pub chart: Chart,
     /// How to read it.
     pub reading: &'static str,
-    /// The style sheet's class for each series that has a colour of its own, by the series' name.
-    pub colours: Vec<(String, &'static str)>,
+    pub colours: Colours,
     /// Its lines are the tops of areas, the highest first.
     pub stacked: bool,
 }
 
 impl Figure {
     /// Moves each axis's unit from its label to its ticks, where it cannot be missed.
-    pub fn new(mut chart: Chart, reading: &'static str) -> Self {
+    pub fn new(mut chart: Chart, reading: &'static str, colours: Colours) -> Self {
         for axis in [&mut chart.x, &mut chart.y] {
             let unit = std::mem::take(&mut axis.unit);
             for tick in axis.ticks.iter_mut().filter(|_| !unit.is_empty()) {
@@ -30,18 +34,14 @@ impl Figure {
         Self {
             chart,
             reading,
-            colours: Vec::new(),
+            colours,
             stacked: false,
         }
     }
 
     pub fn colour(&self, series: usize) -> String {
-        let name = &self.chart.series[series].name;
-        let own = self.colours.iter().find(|(known, _)| known == name);
-        own.map_or_else(
-            || format!("series-{}", series % COLOURS),
-            |(_, colour)| (*colour).into(),
-        )
+        let own = self.colours.get(&self.chart.series[series].name);
+        own.map_or_else(|| format!("series-{}", series % COLOURS), |&own| own.into())
     }
 }
 

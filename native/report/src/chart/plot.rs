@@ -58,30 +58,24 @@ pub(super) fn plot_on(
     data.retain(|series| !series.points.is_empty());
     let crowded = data.iter().map(|series| series.points.len()).sum::<usize>() > limits.marks;
     let columns = (limits.marks / data.len().max(1)).max(1);
-    let series = data.into_iter().map(
-        |Data {
-             name,
-             shape,
-             mut points,
-         }| {
-            if crowded && points.len() > columns {
-                keep_highest(&mut points, |value| {
-                    ((x.position(value) * columns as f64) as usize).min(columns - 1)
-                });
-            }
-            let mark = |(at, value)| Mark {
-                x: x.position(at),
-                y: y.position(value),
-                value: unit.format(value),
-                label: None,
-            };
-            Series {
-                name,
-                shape,
-                marks: points.into_iter().map(mark).collect(),
-            }
-        },
-    );
+    let series = data.into_iter().map(|mut data| {
+        if crowded && data.points.len() > columns {
+            keep_highest(&mut data.points, |value| {
+                ((x.position(value) * columns as f64) as usize).min(columns - 1)
+            });
+        }
+        let mark = |(at, value)| Mark {
+            x: x.position(at),
+            y: y.position(value),
+            value: unit.format(value),
+            label: None,
+        };
+        Series {
+            name: data.name,
+            shape: data.shape,
+            marks: data.points.into_iter().map(mark).collect(),
+        }
+    });
     Chart {
         title: title.into(),
         series: series.collect(),

@@ -3,9 +3,10 @@
 use gctest_analysis::units::Unit;
 use gctest_analysis::{Launches, Percentile, Sample, metric};
 use gctest_record::{MemorySample, Record};
+use itertools::Itertools;
 
 use super::axis::Scale;
-use super::figure::{COLOURS, Figure, colour_of};
+use super::figure::{COLOURS, Colours, Figure, colour_of};
 use super::pauses::{against_time, series};
 use super::plot::{Data, plot};
 use super::record::heap_lines;
@@ -47,12 +48,10 @@ pub(crate) fn side_by_side(sets: &[NamedSet]) -> Vec<Figure> {
         .filter_map(|&(name, set)| Some(((name, set.typical()?), set)));
     let (runs, sets): (Vec<_>, Vec<_>) = typical.take(COLOURS).unzip();
     let runs = &runs[..];
-    let samples = runs.iter().zip(sets).map(|((name, _), set)| {
-        (
-            (*name).into(),
-            set.records().filter_map(figures::pauses).collect(),
-        )
-    });
+    let samples = runs
+        .iter()
+        .zip(sets)
+        .map(|(&(name, _), set)| (name.into(), pauses_of(set)));
     let charts = [
         (
             timeline(runs),
@@ -66,44 +65,38 @@ pub(crate) fn side_by_side(sets: &[NamedSet]) -> Vec<Figure> {
     let classes = [
         "series-0", "series-1", "series-2", "series-3", "series-4", "series-5",
     ];
-    let colours: Vec<_> = runs
-        .iter()
-        .map(|(name, _)| (*name).to_owned())
-        .zip(classes)
-        .collect();
-    let figure = |(chart, reading): (Option<Chart>, _)| {
-        Some(Figure {
-            colours: colours.clone(),
-            ..Figure::new(chart?, reading)
-        })
-    };
-    charts.into_iter().filter_map(figure).collect()
+    // Of two launches with one name, the first gives the colour.
+    let named = runs.iter().map(|(name, _)| (*name).to_owned()).zip(classes);
+    figures(charts, &named.rev().collect()).collect()
+}
+
+fn pauses_of(set: &Launches) -> Vec<Sample> {
+    set.records().filter_map(figures::pauses).collect()
+}
+
+/// Those of `charts` that exist, each with how to read it.
+fn figures<const COUNT: usize>(
+    charts: [(Option<Chart>, &'static str); COUNT],
+    colours: &Colours,
+) -> impl Iterator<Item = Figure> {
+    let figure =
+        |(chart, reading): (Option<_>, _)| Some(Figure::new(chart?, reading, colours.clone()));
+    charts.into_iter().filter_map(figure)
 }
 
 /// What the timeline of `record`, which stands for `set`, does not show.
 pub(crate) fn of_one(record: &Record, set: &Launches) -> Vec<Figure> {
     let several = set.counted.len() > 1;
-    let kinds = figures::by_kind(
-        record
-            .collections()
-            .filter(|_| !several)
-            .unwrap_or_default(),
-    );
-    let mut colours: Vec<_> = kinds
+    let collections = record.collections().filter(|_| !several);
+    let kinds = figures::by_kind(collections.unwrap_or_default());
+    let mut colours: Colours = kinds
         .iter()
         .map(|(kind, all)| (kind.clone(), colour_of(all[0])))
         .collect();
     colours.extend(["all", "the launch above", "footprint"].map(|name| (name.into(), "neutral")));
-    let records = if several {
-        set.records().collect()
-    } else {
-        vec![record]
-    };
-    let all = (kinds.len() != 1).then(|| {
-        (
-            "all".into(),
-            records.into_iter().filter_map(figures::pauses).collect(),
-        )
+    let all = (kinds.len() != 1).then(|| match several {
+        true => ("all".into(), pauses_of(set)),
+        false => ("all".into(), Vec::from_iter(figures::pauses(record))),
     });
     let samples = kinds
         .into_iter()
@@ -130,16 +123,10 @@ pub(crate) fn of_one(record: &Record, set: &Launches) -> Vec<Figure> {
             "Footprint is the memory that the collector holds, free space included.",
         ),
     ];
-    let figure = |(chart, reading): (Option<Chart>, _)| {
-        Some(Figure {
-            colours: colours.clone(),
-            ..Figure::new(chart?, reading)
-        })
-    };
     let memory = samples_only.then(|| memory_alone(record)).flatten();
     memory
         .into_iter()
-        .chain(charts.into_iter().filter_map(figure))
+        .chain(figures(charts, &colours))
         .collect()
 }
 
@@ -178,9 +165,8 @@ fn memory_alone(record: &Record) -> Option<Figure> {
         LIMITS,
     )?;
     Some(Figure {
-        colours,
         stacked: true,
-        ..Figure::new(chart, "The top edge is all that the process held.")
+        ..Figure::new(chart, "The top edge is all that the process held.", colours)
     })
 }
 
@@ -191,15 +177,6 @@ fn end_ns(runs: &[NamedRecord]) -> u64 {
 
 fn time_axis(runs: &[NamedRecord]) -> Scale {
     Scale::between(TIME, Unit::Ns, 0.0, end_ns(runs) as f64, LIMITS.ticks)
-}
-
-fn in_time_order(points: impl Iterator<Item = (u64, u64)>) -> Vec<(f64, f64)> {
-    let mut points: Vec<_> = points.collect();
-    points.sort_unstable();
-    points
-        .into_iter()
-        .map(|(at_ns, value)| (at_ns as f64, value as f64))
-        .collect()
 }
 
 fn timeline(runs: &[NamedRecord]) -> Option<Chart> {
@@ -249,15 +226,12 @@ fn heap(runs: &[NamedRecord]) -> Option<Chart> {
                 collection.heap_after_bytes?,
             ))
         });
-        Data::new(
-            name,
-            Shape::Line,
-            if sampled {
-                in_time_order(samples)
-            } else {
-                in_time_order(after)
-            },
-        )
+        let points = match sampled {
+            true => samples.sorted(),
+            false => after.sorted(),
+        };
+        let points = points.map(|(at_ns, bytes)| (at_ns as f64, bytes as f64));
+        Data::new(name, Shape::Line, points)
     };
     let y_name = if sampled {
         "footprint, with free space"
@@ -311,7 +285,11 @@ pub(crate) fn trade_offs(scatters: &[Scatter]) -> Vec<Figure> {
             true => "Higher and further left is better.",
             false => "Lower and further left is better.",
         };
-        Some(Figure::new(trade_off(scatters, name, unit)?, reading))
+        Some(Figure::new(
+            trade_off(scatters, name, unit)?,
+            reading,
+            Colours::new(),
+        ))
     };
     let charts = [metric::speed(metrics()), (metric::PAUSE_MAX, Unit::Ns)];
     charts.into_iter().filter_map(figure).collect()
@@ -321,26 +299,16 @@ fn trade_off(scatters: &[Scatter], y_metric: &str, unit: Unit) -> Option<Chart> 
     let (mut labels, mut data) = (Vec::new(), Vec::new());
     for scatter in scatters {
         let points = scatter.members.iter().filter_map(|(label, metrics)| {
-            let median = |name| {
-                Some(
-                    metrics
-                        .iter()
-                        .find(|metric| metric.name == name)?
-                        .sample
-                        .median(),
-                )
-            };
+            let named = |name| metrics.iter().find(|metric| metric.name == name);
+            let median = |name| Some(named(name)?.sample.median());
             let point = (median(metric::PEAK_RSS)?, median(y_metric)?);
             labels.push(label.clone());
             Some(point)
         });
         data.push(Data::new(scatter.name, Shape::Points, points));
     }
-    let sizes = data
-        .iter()
-        .flat_map(|series| &series.points)
-        .map(|point| point.0);
-    let (least, most) = (sizes.clone().reduce(f64::min)?, sizes.reduce(f64::max)?);
+    let points = data.iter().flat_map(|series| &series.points);
+    let (least, most) = points.map(|point| point.0).minmax().into_option()?;
     // Not from 0, or the marks would crowd into one corner.
     let room = ((most - least) / 8.0).max(most / 50.0);
     let x = Scale::between(

@@ -8,6 +8,7 @@ use gctest_analysis::stalls::{self, StallCause};
 use gctest_analysis::units::{self, Unit};
 use gctest_explain::{Cause, Explanation, why};
 use gctest_record::{Collection, Pause, Record};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::axis::Scale;
@@ -90,14 +91,13 @@ impl Timeline {
         let mut lanes = vec![pause_lane(&pauses, end_ns)?];
         let mut lane_data =
             vec![json!({"unit": Unit::Ns, "scale": 1e3, "filled": false, "series": []})];
-        for mut lane in [
+        for lane in [
             stall_lane(record),
             heap_lane(record),
-            memory_lane(record),
+            Lane::new(MEMORY, Unit::Bytes, memory_layers(record)),
             rate,
             frame_lane(record),
         ] {
-            lane.series.retain(|(series, _)| !series.points.is_empty());
             let data = lane.data(end_ns);
             if let Some(figure) = lane.figure(end_ns) {
                 lanes.push(figure);
@@ -147,19 +147,12 @@ fn thin(pauses: &mut Vec<(&Pause, &Collection)>) -> u64 {
 }
 
 fn pause_lane(pauses: &[(&Pause, &Collection)], end_ns: u64) -> Option<Figure> {
-    let (chart, _) = against_time(
-        series(pauses, BARS, figures::kind),
-        (TIME, end_ns),
-        0.0,
-        LIMITS,
-    )?;
+    let series = series(pauses, BARS, figures::kind);
+    let (chart, _) = against_time(series, (TIME, end_ns), 0.0, LIMITS)?;
     let kinds = pauses
         .iter()
         .map(|(_, one)| (figures::kind(one), colour_of(one)));
-    Some(Figure {
-        colours: kinds.collect::<HashMap<_, _>>().into_iter().collect(),
-        ..Figure::new(chart, "")
-    })
+    Some(Figure::new(chart, "", kinds.collect()))
 }
 
 /// The size of each of [`HEAPS`] before and after each collection, in time order.
@@ -173,29 +166,21 @@ pub(crate) fn heap_sizes(record: &Record) -> Vec<(u64, [Option<u64>; 6])> {
         // A background collection that begins in a young one's pause has the sizes from before that one.
         let first_pause_ns = collection.pauses.first().map(|pause| pause.start_ns);
         if !collection.background || first_pause_ns == Some(start_ns) {
-            sizes.push((
-                start_ns,
-                std::array::from_fn(|at| generation(at)?.before_bytes),
-            ));
+            let before = std::array::from_fn(|at| generation(at)?.before_bytes);
+            sizes.push((start_ns, before));
         }
         let mut after: [_; 6] = std::array::from_fn(|at| Some(generation(at)?.after_bytes));
         after[5] = collection
             .heap_after_bytes
             .filter(|_| collection.generations.is_empty());
-        sizes.push((
-            start_ns.saturating_add(collection.total_ns.unwrap_or(collection.pause_ns())),
-            after,
-        ));
+        let length_ns = collection.total_ns.unwrap_or(collection.pause_ns());
+        sizes.push((start_ns.saturating_add(length_ns), after));
     }
     sizes.retain(|(_, sizes)| sizes.iter().any(Option::is_some));
     if sizes.is_empty() {
         let samples = record.heap_samples.iter();
-        sizes.extend(samples.map(|sample| {
-            (
-                sample.at_ns,
-                [None, None, None, None, None, Some(sample.in_use_bytes)],
-            )
-        }));
+        let whole = |bytes| [None, None, None, None, None, Some(bytes)];
+        sizes.extend(samples.map(|sample| (sample.at_ns, whole(sample.in_use_bytes))));
     }
     sizes.sort_by_key(|(at_ns, _)| *at_ns);
     sizes
@@ -213,30 +198,10 @@ fn heap_lane(record: &Record) -> Lane {
                 .sum()
         };
         let used = sizes.iter().any(|(_, each)| each[STACK[layer]] > Some(0));
-        used.then(|| {
-            (
-                Data::new(
-                    name,
-                    Shape::Line,
-                    sizes.iter().map(|(at_ns, each)| (*at_ns as f64, top(each))),
-                ),
-                colour,
-            )
-        })
+        let points = sizes.iter().map(|(at_ns, each)| (*at_ns as f64, top(each)));
+        used.then(|| (Data::new(name, Shape::Line, points), colour))
     });
-    Lane {
-        title: "Heap size",
-        unit: Unit::Bytes,
-        series: series.collect(),
-    }
-}
-
-fn memory_lane(record: &Record) -> Lane {
-    Lane {
-        title: MEMORY,
-        unit: Unit::Bytes,
-        series: memory_layers(record).into(),
-    }
+    Lane::new("Heap size", Unit::Bytes, series)
 }
 
 fn rate_lane(record: &Record) -> Lane {
@@ -258,11 +223,8 @@ fn rate_lane(record: &Record) -> Lane {
     let points = steps
         .into_iter()
         .flat_map(|(span, rate)| [(span.start as f64, rate), (span.end as f64, rate)]);
-    Lane {
-        title,
-        unit: Unit::BytesPerSecond,
-        series: vec![(Data::new(title, Shape::Line, points), "neutral")],
-    }
+    let series = [(Data::new(title, Shape::Line, points), "neutral")];
+    Lane::new(title, Unit::BytesPerSecond, series)
 }
 
 fn stall_lane(record: &Record) -> Lane {
@@ -276,32 +238,31 @@ fn stall_lane(record: &Record) -> Lane {
         let points = own.map(|each| (each.stall.start_ns as f64, each.stall.duration_ns as f64));
         (Data::new(cause.label(), BARS, points), colour)
     });
-    Lane {
-        title: "UI stalls",
-        unit: Unit::Ns,
-        series: series.collect(),
-    }
+    Lane::new("UI stalls", Unit::Ns, series)
 }
 
 fn frame_lane(record: &Record) -> Lane {
     let title = "Missed frames: from when each was due until it ended";
-    let mut missed: Vec<_> = record
-        .frames
-        .iter()
-        .flat_map(|frames| &frames.missed)
-        .collect();
-    missed.sort_by_key(|frame| frame.due_ns);
-    let points = missed
-        .iter()
-        .map(|frame| (frame.due_ns as f64, frame.latency_ns as f64));
-    Lane {
-        title,
-        unit: Unit::Ns,
-        series: vec![(Data::new(title, BARS, points), "missed")],
-    }
+    let missed = record.frames.iter().flat_map(|frames| &frames.missed);
+    let missed = missed.sorted_by_key(|frame| frame.due_ns);
+    let points = missed.map(|frame| (frame.due_ns as f64, frame.latency_ns as f64));
+    let series = [(Data::new(title, BARS, points), "missed")];
+    Lane::new(title, Unit::Ns, series)
 }
 
 impl Lane {
+    fn new(
+        title: &'static str,
+        unit: Unit,
+        series: impl IntoIterator<Item = (Data, &'static str)>,
+    ) -> Self {
+        let drawn = series.into_iter().filter(|(one, _)| !one.points.is_empty());
+        Self {
+            title,
+            unit,
+            series: drawn.collect(),
+        }
+    }
     fn is_stacked(&self) -> bool {
         self.series
             .iter()
@@ -332,9 +293,8 @@ impl Lane {
         let data = self.series.into_iter().map(|(series, _)| series).collect();
         let chart = plot(self.title, x, ("height", self.unit), data, LIMITS)?;
         Some(Figure {
-            colours,
             stacked,
-            ..Figure::new(chart, "")
+            ..Figure::new(chart, "", colours)
         })
     }
 }
@@ -349,16 +309,14 @@ fn extremes(points: &[(f64, f64)], end_ns: u64) -> Vec<usize> {
         |&at: &usize| ((points[at].0 / end_ns as f64).min(1.0) * MOST_POINTS as f64 / 2.0) as usize;
     let by_height = |a: &&usize, b: &&usize| points[**a].1.total_cmp(&points[**b].1);
     let ends = |places: &[usize]| {
-        [
-            places.iter().min_by(by_height).copied(),
-            places.iter().max_by(by_height).copied(),
-        ]
+        places
+            .iter()
+            .minmax_by(by_height)
+            .into_option()
+            .map(|(&low, &high)| [low, high])
     };
-    let kept = all
-        .chunk_by(|a, b| stretch(a) == stretch(b))
-        .flat_map(ends)
-        .flatten();
-    Vec::from_iter(BTreeSet::from_iter(kept))
+    let stretches = all.chunk_by(|a, b| stretch(a) == stretch(b));
+    Vec::from_iter(BTreeSet::from_iter(stretches.filter_map(ends).flatten()))
 }
 
 /// Each value less the one before it, which takes fewer digits.
@@ -405,34 +363,25 @@ fn pause_data<'a>(pauses: &[(&Pause, &'a Collection)], explanation: &Explanation
 }
 
 pub(crate) fn longest(record: &Record, explanation: &Explanation) -> Table {
-    let any =
-        |has: &dyn Fn(&Collection) -> bool| record.collections().into_iter().flatten().any(has);
     let columns = [
-        ("collection", true),
-        ("kind", true),
-        ("reason", true),
-        (
-            "cause",
-            any(&|collection| explanation.cause_of(collection).is_some()),
-        ),
-        ("at", true),
-        ("time of day", record.measured_from.is_some()),
-        ("pause", true),
-        (
-            "promoted",
-            any(&|collection| collection.promoted_bytes.is_some()),
-        ),
-        (
-            "heap after",
-            any(&|collection| collection.heap_after_bytes.is_some()),
-        ),
+        "collection",
+        "kind",
+        "reason",
+        "cause",
+        "at",
+        "time of day",
+        "pause",
+        "promoted",
+        "heap after",
     ];
+    let all = || record.collections().into_iter().flatten();
+    let has_causes = all().any(|one| explanation.cause_of(one).is_some());
     let rows = record
         .longest_pauses(LONGEST_LISTED)
         .into_iter()
         .map(|(pause, collection)| {
             let size = |bytes: Option<u64>| bytes.map_or("-".into(), units::bytes);
-            let cells = [
+            vec![
                 collection.index.to_string(),
                 figures::kind(collection),
                 why(collection).to_string(),
@@ -445,19 +394,15 @@ pub(crate) fn longest(record: &Record, explanation: &Explanation) -> Table {
                 units::nanos(pause.duration_ns),
                 size(collection.promoted_bytes),
                 size(collection.heap_after_bytes),
-            ];
-            let shown = cells
-                .into_iter()
-                .zip(columns)
-                .filter(|(_, (_, shown))| *shown);
-            shown.map(|(cell, _)| cell).collect::<Vec<_>>()
+            ]
         });
-    let header = columns
-        .iter()
-        .filter(|(_, shown)| *shown)
-        .map(|(name, _)| name);
-    Table {
-        word_columns: 3 + usize::from(columns[3].1),
-        ..Table::new(header, rows)
-    }
+    Table::new(columns, rows)
+        .words(3 + usize::from(has_causes))
+        .keeping("cause", has_causes)
+        .keeping("time of day", record.measured_from.is_some())
+        .keeping("promoted", all().any(|one| one.promoted_bytes.is_some()))
+        .keeping(
+            "heap after",
+            all().any(|one| one.heap_after_bytes.is_some()),
+        )
 }

@@ -5,8 +5,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::flame::flame;
 use super::svg;
 use crate::chart::timeline::Timeline;
-use crate::document::{Block, Document, Table, Tone};
-use crate::sentences::{opening, printable};
+use crate::document::{Block, Document, Finding, Table, Tone};
+use crate::sentences::printable;
 
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
@@ -61,9 +61,10 @@ impl Document {
 
 fn content(document: &Document, level: u8) -> Markup {
     let anchor = |number: usize| format!("part-{}", number + 1);
-    let answer = match document.answer.len() > LONGEST_HEADING {
-        true => opening(&document.answer),
-        false => &document.answer,
+    // Of a long answer, the first sentence is the heading. None has an abbreviation.
+    let answer = match document.answer.find(". ") {
+        Some(end) if document.answer.len() > LONGEST_HEADING => &document.answer[..=end],
+        _ => &document.answer,
     };
     let rest = document.answer[answer.len()..].trim_start();
     html! {
@@ -110,7 +111,7 @@ fn block(content: &Block, level: u8) -> Markup {
             Block::Heading(text) => (heading(text, level)),
             Block::Warnings(warnings) => ul.warnings { @for warning in warnings { li { strong { "Warning: " } (prose(warning)) } } },
             Block::Tiles(tiles) => dl.tiles { @for (label, cell) in tiles { div { dt { (label) } dd class=[tone(cell.tone)] { (cell.text) } } } },
-            Block::Finding { title, evidence, details, advice } => div.finding {
+            Block::Finding(Finding { title, evidence, details, advice }) => div.finding {
                 p { strong { (title) } }
                 p { (prose(evidence)) }
                 @for line in details {
@@ -126,7 +127,7 @@ fn block(content: &Block, level: u8) -> Markup {
             Block::Facts(content) => (facts(content)),
             Block::Table(content) => (table(content)),
             Block::Note(note) => p.note { (prose(note)) },
-            Block::Mention { before, code, after } => p { (before) " " code { (code) } (after) },
+            Block::Mention([before, code, after]) => p { (before) " " code { (code) } (after) },
             Block::Folded(summary, blocks) => details { summary { (summary) } @for each in blocks { (block(each, level)) } },
             Block::Code { caption, lines } => { p { (prose(caption)) } pre { (lines.join("\n")) } },
             Block::Charts(figures) => div.charts { @for figure in figures { figure {

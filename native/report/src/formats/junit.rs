@@ -19,11 +19,8 @@ pub struct Case {
 }
 
 pub fn to_junit(comparison: &Comparison) -> io::Result<Vec<u8>> {
-    cases_to_junit(
-        "gctest.compare",
-        &full::comparison(comparison),
-        &cases(comparison),
-    )
+    let document = full::comparison(comparison);
+    cases_to_junit("gctest.compare", &document, &cases(comparison))
 }
 
 pub fn checklist_to_junit(checklist: &Checklist) -> io::Result<Vec<u8>> {

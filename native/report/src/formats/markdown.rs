@@ -1,5 +1,7 @@
 //! A document as short GitHub Markdown: the answer and its first table, with the rest folded away.
 
+use itertools::Itertools;
+
 use crate::document::{Block, Document, Table, Tone};
 use crate::sentences::printable;
 
@@ -25,11 +27,7 @@ impl Document {
             .blocks
             .split_at(end_of_lead.unwrap_or(self.blocks.len()));
         parts.extend(lead.iter().filter_map(block));
-        let rest: Vec<_> = rest
-            .iter()
-            .chain(&self.appendix)
-            .filter_map(block)
-            .collect();
+        let rest = Vec::from_iter(rest.iter().chain(&self.appendix).filter_map(block));
         if !rest.is_empty() {
             parts.push(format!(
                 "<details><summary>Details</summary>\n\n{}\n\n</details>",
@@ -41,56 +39,29 @@ impl Document {
 }
 
 fn block(content: &Block) -> Option<String> {
-    let list = |items: Vec<String>| {
-        let lines = items.iter().take(MOST).map(|item| format!("- {item}"));
-        lines.collect::<Vec<_>>().join("\n") + &omitted(items.len(), "lines")
-    };
     Some(match content {
         Block::Heading(text) => format!("#### {}", escaped(text)),
-        Block::Warnings(warnings) => list(
-            warnings
-                .iter()
-                .map(|text| format!("**Warning:** {}", escaped(text)))
-                .collect(),
-        ),
-        Block::Facts(facts) => list(
-            facts
-                .iter()
-                .map(|(label, value)| format!("{}: {}", escaped(label), escaped(value)))
-                .collect(),
-        ),
-        Block::Tiles(tiles) => table(&Table {
-            word_columns: 0,
-            ..Table::new(
-                tiles.iter().map(|tile| tile.0),
-                [tiles.iter().map(|tile| tile.1.clone()).collect()],
-            )
+        Block::Warnings(warnings) => {
+            list(warnings, |text| format!("**Warning:** {}", escaped(text)))
+        }
+        Block::Facts(facts) => list(facts, |(label, value)| {
+            format!("{}: {}", escaped(label), escaped(value))
         }),
-        Block::Finding {
-            title,
-            evidence,
-            details,
-            advice,
-        } => {
-            let details: String = details
-                .iter()
-                // Without a backslash, Markdown joins the lines.
-                .map(|line| format!("\\\n{}", escaped(line)))
-                .collect();
-            format!(
-                "**{}** {}{details}\\\n*What to do:* {}",
-                escaped(title),
-                escaped(evidence),
-                escaped(advice)
-            )
+        Block::Tiles(tiles) => {
+            let (labels, cells): (Vec<_>, _) = tiles.iter().cloned().unzip();
+            table(&Table::new(labels, [cells]).words(0))
+        }
+        Block::Finding(finding) => {
+            // Without a backslash, Markdown joins the lines.
+            let line = |line: &String| format!("\\\n{}", escaped(line));
+            let details = String::from_iter(finding.details.iter().map(line));
+            let [title, evidence, advice] =
+                [&finding.title, &finding.evidence, &finding.advice].map(|text| escaped(text));
+            format!("**{title}** {evidence}{details}\\\n*What to do:* {advice}")
         }
         Block::Table(content) => table(content),
         Block::Note(note) => escaped(note),
-        Block::Mention {
-            before,
-            code,
-            after,
-        } => {
+        Block::Mention([before, code, after]) => {
             let code = printable(code).replace('`', "'");
             format!("{} `{code}`{}", escaped(before), escaped(after))
         }
@@ -99,12 +70,8 @@ fn block(content: &Block) -> Option<String> {
             format!("{}:\n\n{}", escaped(summary), parts.join("\n\n"))
         }
         Block::Code { caption, lines } => {
-            let code = lines
-                .iter()
-                .flat_map(|line| line.lines())
-                .map(printable)
-                .collect::<Vec<_>>()
-                .join("\n");
+            let lines = lines.iter().flat_map(|line| line.lines());
+            let code = lines.map(printable).join("\n");
             // Only a fence at least as long could close it.
             let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
             let fence = "`".repeat(longest.max(2) + 1);
@@ -115,17 +82,18 @@ fn block(content: &Block) -> Option<String> {
     })
 }
 
+fn list<Item>(items: &[Item], text: impl Fn(&Item) -> String) -> String {
+    let lines = items.iter().map(|item| format!("- {}", text(item)));
+    lines.take(MOST).join("\n") + &omitted(items.len(), "lines")
+}
+
 fn table(table: &Table) -> String {
     let line = |cells: &mut dyn Iterator<Item = String>| {
         format!("| {} |", cells.take(MOST).collect::<Vec<_>>().join(" | "))
     };
-    let rule = |column| {
-        if column < table.word_columns {
-            ":--"
-        } else {
-            "--:"
-        }
-        .to_owned()
+    let rule = |column| match column < table.word_columns {
+        true => ":--".to_owned(),
+        false => "--:".to_owned(),
     };
     let mut lines = vec![
         line(&mut table.header.iter().map(|name| escaped(name))),

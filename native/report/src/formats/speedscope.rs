@@ -14,20 +14,12 @@ pub fn to_speedscope(sets: &[&Launches]) -> Option<Vec<u8>> {
             continue;
         };
         for (measure, label) in &flame.measures {
-            let weighed = flame
-                .paths
-                .iter()
-                .map(|(path, sampled)| (path, measure.of(sampled)));
-            let (samples, weights): (Vec<_>, Vec<_>) = weighed
-                .filter(|(_, bytes)| *bytes > 0)
-                .map(|(path, bytes)| {
-                    (
-                        Vec::from_iter(path.iter().map(|at| frames.len() + at)),
-                        bytes,
-                    )
-                })
-                .unzip();
-            let total = weights.iter().copied().fold(0, u64::saturating_add);
+            let (mut samples, mut weights) = (Vec::new(), Vec::new());
+            for (path, sampled) in flame.paths.iter().filter(|path| measure.of(&path.1) > 0) {
+                samples.push(Vec::from_iter(path.iter().map(|at| frames.len() + at)));
+                weights.push(measure.of(sampled));
+            }
+            let total = gctest_record::total(weights.iter().copied());
             profiles.push(json!({
                 "type": "sampled", "name": printable(&format!("{label}: {}", launch.name)), "unit": "bytes",
                 "startValue": 0, "endValue": total, "samples": samples, "weights": weights,

@@ -1,5 +1,6 @@
 //! A chart as inline SVG. Positions are percentages, so a narrow screen shrinks the plot and not its text.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use crate::chart::figure::Figure;
@@ -33,7 +34,7 @@ pub(super) fn plot_with(figure: &Figure, moments: &[(f64, String)]) -> Markup {
             @for (index, each) in chart.series.iter().enumerate() { g class=(figure.colour(index)) { (series(each, figure.stacked)) } }
             @for ((x, name), end) in moments.iter().zip(ends) {
                 line.moment x1=(across(*x)) x2=(across(*x)) y1="-12" y2="100%" { title { (name) } }
-                @if name.chars().count() as f64 * LETTER.0 < (end - x) * SMALLEST_PLOT.0 {
+                @if width(name) < (end - x) * SMALLEST_PLOT.0 {
                     text.moment-name x=(across(*x)) dx="3" y="-4" { (name) }
                 }
             }
@@ -47,10 +48,7 @@ pub(super) fn plot_with(figure: &Figure, moments: &[(f64, String)]) -> Markup {
 /// For each tick, whether its label would touch the one before it on a phone, which then leaves it out.
 fn crowded(ticks: &[Tick]) -> impl Iterator<Item = bool> {
     ticks.iter().scan(f64::MIN, |taken, tick| {
-        let (x, half) = (
-            tick.position * NARROWEST_PLOT,
-            tick.label.chars().count() as f64 * LETTER.0 / 2.0,
-        );
+        let (x, half) = (tick.position * NARROWEST_PLOT, width(&tick.label) / 2.0);
         let collides = x - half < *taken;
         if !collides {
             *taken = x + half;
@@ -66,18 +64,10 @@ pub(super) fn legend(figure: &Figure) -> Markup {
 
 /// The chart in words, for a screen reader.
 fn description(figure: &Figure) -> String {
-    let Chart {
-        title,
-        x,
-        y,
-        series,
-    } = &figure.chart;
-    let each = series.iter().filter_map(|series| {
-        let by_height = |a: &&Mark, b: &&Mark| a.y.total_cmp(&b.y);
-        let (low, high) = (
-            series.marks.iter().min_by(by_height)?,
-            series.marks.iter().max_by(by_height)?,
-        );
+    let chart = &figure.chart;
+    let each = chart.series.iter().filter_map(|series| {
+        let heights = series.marks.iter().minmax_by(|a, b| a.y.total_cmp(&b.y));
+        let (low, high) = heights.into_option()?;
         let labelled = series
             .marks
             .iter()
@@ -91,20 +81,19 @@ fn description(figure: &Figure) -> String {
         ))
     });
     // In a stack only the first series, the top edge, is a figure in itself.
-    let each: Vec<_> = each
-        .take(if figure.stacked { 1 } else { usize::MAX })
-        .collect();
-    let stack = if figure.stacked && series.len() > 1 {
-        "All, up to "
-    } else {
-        ""
+    let (shown, stack) = match figure.stacked && chart.series.len() > 1 {
+        true => (1, "All, up to "),
+        false => (usize::MAX, ""),
     };
+    let (title, each) = (&chart.title, each.take(shown).join(" "));
     format!(
-        "{title}: {} by {}. {stack}{}",
-        y.label,
-        x.label,
-        each.join(" ")
+        "{title}: {} by {}. {stack}{each}",
+        chart.y.label, chart.x.label
     )
+}
+
+fn width(text: &str) -> f64 {
+    text.chars().count() as f64 * LETTER.0
 }
 
 fn across(position: f64) -> String {
@@ -159,14 +148,8 @@ fn labels(chart: &Chart) -> Vec<(&Mark, &str, (f64, f64))> {
         .iter()
         .map(|(mark, _)| (centre(mark), (3.5, 3.5)))
         .collect();
-    let place = |&(mark, label): &(_, &'_ str)| {
-        let ((x, y), half) = (
-            centre(mark),
-            (
-                label.chars().count() as f64 * LETTER.0 / 2.0,
-                LETTER.1 / 2.0,
-            ),
-        );
+    let place = |(mark, label)| {
+        let ((x, y), half) = (centre(mark), (width(label) / 2.0, LETTER.1 / 2.0));
         let (side, rise) = (half.0 + 5.0, half.1 + 5.0);
         let sides = [
             (0.0, -rise),
@@ -187,12 +170,7 @@ fn labels(chart: &Chart) -> Vec<(&Mark, &str, (f64, f64))> {
                 })
         })?;
         taken.push(((x + offset.0, y + offset.1), half));
-        Some(offset)
+        Some((mark, label, offset))
     };
-    let offsets: Vec<_> = labelled.iter().map(place).collect();
-    labelled
-        .into_iter()
-        .zip(offsets)
-        .filter_map(|((mark, label), offset)| Some((mark, label, offset?)))
-        .collect()
+    labelled.into_iter().filter_map(place).collect()
 }

@@ -26,10 +26,7 @@ impl Answer {
 
     /// The answer of a run whose figures cannot be trusted; `None` for a sound one.
     pub fn void(record: &Record) -> Option<Self> {
-        let failed = record
-            .audit_findings()
-            .into_iter()
-            .find(|check| !check.passed);
+        let failed = record.audit_failures().next();
         let outcome = || figures::outcome(record);
         let (figure, sentence) = match (record.status, record.why_invalid(), failed) {
             (Status::Cancelled, ..) => ("Stopped", outcome()),
@@ -37,7 +34,7 @@ impl Answer {
             (Status::Failed, ..) => ("Failed", outcome()),
             (Status::Running, ..) => ("Killed", outcome()),
             (_, Some(why), _) => ("Not valid", format!("Run it again, since {why}.")),
-            (.., Some(check)) => ("Not valid", format!("The audit failed: {}.", check.text)),
+            (.., Some(text)) => ("Not valid", format!("The audit failed: {text}.")),
             (Status::Completed, None, None) => return None,
         };
         Some(Self {

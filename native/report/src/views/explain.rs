@@ -81,12 +81,12 @@ impl Document {
     /// Each cause with its evidence and its cure.
     pub(super) fn causes(&mut self, explanation: &Explanation) {
         if let Some(found) = &explanation.out_of_memory {
-            self.blocks.push(Block::Finding {
+            self.blocks.push(Block::Finding(crate::Finding {
                 title: "Out of memory".into(),
                 evidence: found.evidence.clone(),
                 details: Vec::new(),
                 advice: found.advice.clone(),
-            });
+            }));
         }
         for (rank, finding) in (1..).zip(&explanation.findings) {
             let is_alike = |other: &Finding| {
@@ -105,17 +105,14 @@ impl Document {
                 ),
                 None => (guilty::lines(finding), finding.advice.clone()),
             };
-            self.blocks.push(Block::Finding {
+            self.blocks.push(Block::Finding(crate::Finding {
                 title: format!("{rank}. {}", finding.heading()),
                 evidence: finding.evidence.clone(),
                 details,
                 advice,
-            });
-            self.blocks
-                .extend(finding.command.clone().map(|command| Block::Code {
-                    caption: "To name the line:".into(),
-                    lines: vec![crate::printable(&command)],
-                }));
+            }));
+            let command = finding.command.as_deref().map(crate::printable);
+            self.code("To name the line:", Vec::from_iter(command));
         }
     }
 

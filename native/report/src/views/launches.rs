@@ -1,8 +1,9 @@
 //! Several launches of one configuration.
 
 use gctest_analysis::units::{self, Unit, counted};
-use gctest_analysis::{Launch, Launches, Sample, metric};
+use gctest_analysis::{Launch, Launches, Sample, grouping, metric};
 use gctest_record::Record;
+use itertools::Itertools;
 
 use super::{NO_VALUE, interval, metric_label, record};
 use crate::document::{Document, Table};
@@ -10,17 +11,8 @@ use crate::figures;
 
 /// Medians with intervals, for each scenario among the records.
 pub fn launches_summary(records: &[Record]) -> String {
-    let mut scenarios: Vec<&str> = Vec::new();
-    for record in records {
-        if !scenarios.contains(&record.scenario.as_str()) {
-            scenarios.push(&record.scenario);
-        }
-    }
-    let summaries = scenarios.into_iter().map(|scenario| {
-        let own: Vec<_> = records
-            .iter()
-            .filter(|record| record.scenario == scenario)
-            .collect();
+    let scenarios = grouping::by_key(records.iter().map(|record| (&record.scenario, record)));
+    let mut summaries = scenarios.map(|(_, own)| {
         if let [only] = own[..] {
             return record::summary(only);
         }
@@ -36,7 +28,7 @@ pub fn launches_summary(records: &[Record]) -> String {
         }
         document.to_text()
     });
-    summaries.collect::<Vec<_>>().join("\n")
+    summaries.join("\n")
 }
 
 pub(super) fn opening(launches: &Launches) -> Document {

@@ -16,7 +16,7 @@ use gctest_analysis::units::Unit;
 pub use grade::{Answer, Grade};
 pub use launches::launches_summary;
 pub use record::{detailed_summary, explained_summary, platform, results, setting, summary};
-pub use scenarios::{Grid, conclusions, tables};
+pub use scenarios::{conclusions, tables};
 
 /// Stands in a table for a figure that does not exist.
 const NO_VALUE: &str = "-";

@@ -1,13 +1,12 @@
 //! One launch.
 
-use std::collections::BTreeSet;
-
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_analysis::{Percentile, Sample, metric, record_warnings};
 use gctest_explain::MemoryAccount;
 use gctest_record::{
     Collection, EventSource, GcSetting, Measurement, Record, SettingOrigin, SettingVerdict, Status,
 };
+use itertools::Itertools;
 
 use super::explain::{allocating, explain, memory};
 use super::scenarios::Results;
@@ -120,17 +119,11 @@ pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usiz
 
 /// Each declared meaning once, under the first measurement that has it.
 fn meanings(record: &Record) -> Vec<(String, String)> {
-    let mut seen = BTreeSet::new();
-    let first_of_its_kind = |Measurement { name, .. }: &Measurement| {
-        let meaning = &record.declarations.get(name)?.meaning;
-        seen.insert(meaning)
-            .then(|| (name.clone(), meaning.clone()))
+    let meaning = |Measurement { name, .. }: &Measurement| {
+        Some((name.clone(), record.declarations.get(name)?.meaning.clone()))
     };
-    record
-        .measurements
-        .iter()
-        .filter_map(first_of_its_kind)
-        .collect()
+    let all = record.measurements.iter().filter_map(meaning);
+    all.unique_by(|(_, meaning)| meaning.clone()).collect()
 }
 
 /// Where the launch ran, as labels and their text.
@@ -301,13 +294,10 @@ fn audit(record: &Record) -> Option<String> {
     Some(format!("{verdict}: {}", findings.join("; ")))
 }
 
-fn without_empty_p99(mut table: Table) -> Table {
+fn without_empty_p99(table: Table) -> Table {
     const COLUMN: usize = 3;
-    if table.rows.iter().all(|row| row[COLUMN].text == NO_VALUE) {
-        table.header.remove(COLUMN);
-        table.rows.iter_mut().for_each(|row| _ = row.remove(COLUMN));
-    }
-    table
+    let has_any = table.rows.iter().any(|row| row[COLUMN].text != NO_VALUE);
+    table.keeping("p99", has_any)
 }
 
 /// Builds tables of percentiles, and remembers whether one needs the footnote.

@@ -1,6 +1,6 @@
 //! Text and charts, broken into pages, so that one step of a bezel or a key reaches everything.
 
-use gctest_report::Grid;
+use gctest_report::Table;
 use gctest_report::chart::Chart;
 
 use super::answer::{AnswerPage, Verdict};
@@ -72,11 +72,11 @@ pub enum Content {
     Answer(AnswerPage),
     Chart(Chart),
     Pauses(PausePage),
-    /// For a wide screen only.
-    Table(Grid),
+    /// With its note. For a wide screen only.
+    Table(Table, String),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Pages {
     round: bool,
     pages: Vec<(String, Content)>,
@@ -88,9 +88,7 @@ impl Pages {
     pub fn new(round: bool) -> Self {
         Self {
             round,
-            pages: Vec::new(),
-            opening: 0,
-            shown: 0,
+            ..Self::default()
         }
     }
 
@@ -141,15 +139,10 @@ impl Pages {
         self.opening = self.pages.len();
     }
 
-    pub fn add_table(&mut self, title: &str, grid: &Grid) {
-        for rows in grid.rows.chunks(table::ROWS) {
-            self.add(
-                title,
-                Content::Table(Grid {
-                    rows: rows.into(),
-                    ..grid.clone()
-                }),
-            );
+    pub fn add_table(&mut self, title: &str, whole: &Table, note: &str) {
+        for rows in whole.rows.chunks(table::ROWS) {
+            let part = Table::new(&whole.header, rows.to_vec()).words(whole.word_columns);
+            self.add(title, Content::Table(part, note.into()));
         }
     }
 
@@ -203,7 +196,7 @@ impl Pages {
             Content::Answer(page) => page.draw(canvas),
             Content::Chart(chart) => chart::design(canvas.round, false).draw(canvas, chart),
             Content::Pauses(page) => page.draw(canvas),
-            Content::Table(grid) => table::draw(canvas, grid),
+            Content::Table(part, note) => table::draw(canvas, part, note),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Fits text without seeing the font, by widths that bound those of DejaVu Sans, a wide face.
 
+use gctest_report::parts_a_figure;
+
 /// The width of `text` in a font of size 1.
 pub fn width(text: &str) -> f32 {
     text.chars().map(advance).sum()
@@ -52,16 +54,6 @@ pub fn wrapped_in(text: &str, room: impl Fn(usize) -> f32) -> Vec<String> {
         }
     }
     lines
-}
-
-/// Whether the space at `at` stands between a number and its unit.
-fn parts_a_figure(text: &str, at: usize) -> bool {
-    const UNITS: [&str; 8] = ["ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"];
-    let word = text[at + 1..]
-        .split(|letter: char| !letter.is_alphabetic())
-        .next();
-    text[..at].ends_with(|last: char| last.is_ascii_digit())
-        && word.is_some_and(|word| UNITS.contains(&word))
 }
 
 fn fitting_bytes(text: &str, room: f32) -> usize {

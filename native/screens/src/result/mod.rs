@@ -8,7 +8,7 @@ use gctest_analysis::units::{self, counted};
 use gctest_analysis::{metric, record_warnings};
 use gctest_record::{Kind, Record};
 use gctest_report::explain::{Explanation, explain};
-use gctest_report::{Answer, chart, conclusions, tables};
+use gctest_report::{Answer, chart, conclusions, paused_share, tables};
 
 pub use self::facts::{DATE_AND_MINUTE, start_time, workload_name};
 use crate::draw::answer::{AnswerPage, Tile};
@@ -41,8 +41,8 @@ pub fn pages(record: &Record, problems: &[String], round: bool) -> Pages {
     if let Some(page) = explanation.and_then(|found| pauses::page(record, &found, round)) {
         pages.add("Pauses", Content::Pauses(page));
     }
-    for grid in tables(record, STUTTERS).iter().filter(|_| !round) {
-        pages.add_table(if allocates { "Stutters" } else { "Figures" }, grid);
+    for (table, note) in tables(record, STUTTERS).iter().filter(|_| !round) {
+        pages.add_table(if allocates { "Stutters" } else { "Figures" }, table, note);
     }
     if record.kind() == Kind::Throughput {
         let limits = draw::chart::design(round, false).limits;
@@ -104,14 +104,7 @@ fn tiles(record: &Record) -> Vec<Tile> {
             note: note.unwrap_or_default(),
         })
     };
-    let paused_ns = record.gc.as_ref().and_then(|gc| gc.pause_total_ns);
-    let share = paused_ns.zip(record.wall_ns.filter(|&ns| ns > 0));
-    let share = share.map(|(paused, wall)| {
-        format!(
-            "{} of the time",
-            units::percent(paused as f64 / wall as f64)
-        )
-    });
+    let share = paused_share(record).map(|share| units::percent(share) + " of the time");
     let paused = tile("Paused", metric::PAUSE_TOTAL, share);
     let start = record
         .start_rss_bytes

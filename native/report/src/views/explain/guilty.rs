@@ -139,10 +139,7 @@ pub(crate) fn allocating(record: &Record, sites: &[Site], most: usize) -> Table 
             "share",
         ],
     };
-    Table {
-        word_columns: 2,
-        ..Table::new(header, rows)
-    }
+    Table::new(header, rows).words(2)
 }
 
 /// The types that allocated most, up to `most` for each heap.
@@ -159,16 +156,11 @@ fn allocating_types(record: &Record, most: usize) -> Table {
                 vec![each.name.clone(), size.into(), bytes(each.bytes), share]
             })
         });
-    Table {
-        word_columns: 2,
-        ..Table::new(
-            [
-                "type",
-                "objects",
-                "allocated, by sampling",
-                "share of those",
-            ],
-            rows,
-        )
-    }
+    let headings = [
+        "type",
+        "objects",
+        "allocated, by sampling",
+        "share of those",
+    ];
+    Table::new(headings, rows).words(2)
 }

@@ -1,6 +1,7 @@
 //! A process while it is being watched: its latest second, and its latest long pauses.
 
 use std::collections::VecDeque;
+use std::mem::{replace, take};
 use std::time::SystemTime;
 
 use gctest_analysis::units::{self, Unit, bytes, count, nanos};
@@ -15,6 +16,7 @@ const LONG_PAUSE_NS: u64 = 10_000_000;
 const LONG_SHOWN: usize = 5;
 
 /// Times count from the start of the trace.
+#[derive(Default)]
 pub struct Live {
     /// It has only the clock, and what kind of record it is.
     record: Record,
@@ -26,7 +28,7 @@ pub struct Live {
     collections: u64,
     paused_ns: u64,
     /// Since `counted_to_ns`.
-    allocated_bytes: Option<u64>,
+    allocated_bytes: u64,
     /// Bytes a second, and the time until which that may stand without a further collection.
     rate: Option<(f64, u64)>,
     tick_ns: u64,
@@ -52,15 +54,8 @@ impl Live {
         record.measure_from(SystemTime::now());
         Self {
             record,
-            heap_bytes: None,
-            counted_to_ns: None,
-            latest_ns: None,
-            collections: 0,
-            paused_ns: 0,
-            allocated_bytes: None,
-            rate: None,
             tick_ns: skip_ns,
-            long_pauses: VecDeque::new(),
+            ..Self::default()
         }
     }
 
@@ -70,13 +65,10 @@ impl Live {
         self.paused_ns = self.paused_ns.saturating_add(collection.pause_ns());
         self.heap_bytes = collection.heap_after_bytes.or(self.heap_bytes);
         // What was allocated before the first collection took an unknown time.
-        if self
-            .counted_to_ns
-            .replace(self.counted_to_ns.unwrap_or(at_ns))
-            .is_some()
-            && let Some(bytes) = collection.allocated_bytes
-        {
-            self.allocated_bytes = Some(self.allocated_bytes.unwrap_or(0).saturating_add(bytes));
+        if self.counted_to_ns.is_none() {
+            self.counted_to_ns = Some(at_ns);
+        } else if let Some(bytes) = collection.allocated_bytes {
+            self.allocated_bytes = self.allocated_bytes.saturating_add(bytes);
             self.latest_ns = self.latest_ns.max(Some(at_ns));
         }
         for pause in collection
@@ -103,14 +95,14 @@ impl Live {
 
     /// What happened since the last tick.
     pub fn tick(&mut self, now_ns: u64, resident_bytes: Option<u64>) -> Tick {
-        let lasted_ns = now_ns.saturating_sub(std::mem::replace(&mut self.tick_ns, now_ns));
+        let lasted_ns = now_ns.saturating_sub(replace(&mut self.tick_ns, now_ns));
         // Only a collection tells what was allocated, so a rate stands for twice the time that it was taken over.
         if let Some((from_ns, to_ns)) = self
             .counted_to_ns
             .zip(self.latest_ns)
             .filter(|(from, to)| from < to)
         {
-            let (allocated, span_ns) = (self.allocated_bytes.take().unwrap_or(0), to_ns - from_ns);
+            let (allocated, span_ns) = (take(&mut self.allocated_bytes), to_ns - from_ns);
             let until_ns = to_ns.saturating_add(span_ns.saturating_mul(2));
             self.rate = Some((
                 allocated as f64 * 1e9 / span_ns as f64,
@@ -120,7 +112,7 @@ impl Live {
         }
         let rate = self.rate.filter(|&(_, until_ns)| now_ns <= until_ns);
         let size = |size: Option<u64>| size.map_or(NO_VALUE.into(), bytes);
-        let paused = std::mem::take(&mut self.paused_ns) as f64 / lasted_ns.max(1) as f64;
+        let paused = take(&mut self.paused_ns) as f64 / lasted_ns.max(1) as f64;
         let figures = [
             ("heap", size(self.heap_bytes)),
             ("resident", size(resident_bytes)),
@@ -130,18 +122,18 @@ impl Live {
                     Unit::BytesPerSecond.format(rate)
                 }),
             ),
-            ("collections", count(std::mem::take(&mut self.collections))),
+            ("collections", count(take(&mut self.collections))),
             ("paused", units::percent(paused.min(1.0))),
         ];
         let clock = self.record.clock_at(now_ns).unwrap_or_default();
         let clock = clock.split('.').next().unwrap_or_default();
 
         let mut line = String::from(clock);
-        line.extend(
-            figures
-                .iter()
-                .map(|(name, value)| format!("  {name} {value}")),
-        );
+        let mut screen = vec![format!("{:<12} {clock}", "at")];
+        for (name, value) in figures {
+            line += &format!("  {name} {value}");
+            screen.push(format!("{name:<12} {value}"));
+        }
         let new = self.long_pauses.iter().filter(|(.., shown)| !shown);
         line.extend(
             new.max_by_key(|(ns, ..)| ns)
@@ -150,12 +142,6 @@ impl Live {
 
         self.long_pauses
             .drain(..self.long_pauses.len().saturating_sub(LONG_SHOWN));
-        let mut screen = vec![format!("{:<12} {clock}", "at")];
-        screen.extend(
-            figures
-                .iter()
-                .map(|(name, value)| format!("{name:<12} {value}")),
-        );
         for (row, (_, text, shown)) in self.long_pauses.iter_mut().rev().enumerate() {
             screen.push(format!(
                 "{:<12} {text}",

@@ -9,7 +9,6 @@ use crate::document::{Document, Table};
 use crate::figures;
 
 const SHOWN: usize = 10;
-const MARK_COLUMN: usize = 2;
 
 /// Whether it waited, and for most of that time was ready to run.
 fn lacked_cpu(each: &ExplainedStall) -> bool {
@@ -30,26 +29,20 @@ impl Document {
         };
         let time = |ns: Option<u64>| ns.map_or(NO_VALUE.into(), nanos);
         let has_marks = !record.marks.is_empty();
-        let without_marks = |mut row: Vec<String>| {
-            if !has_marks {
-                row.remove(MARK_COLUMN);
-            }
-            row
-        };
         let rows = stalls.iter().take(SHOWN).map(|each| {
             let cause = match (each.cause, each.collection) {
                 (StallCause::Collection, Some(index)) => format!("collection {index}"),
                 _ if lacked_cpu(each) => "waiting for a CPU".into(),
                 (cause, _) => cause.label().into(),
             };
-            without_marks(vec![
+            vec![
                 nanos(each.stall.start_ns),
                 cause,
                 each.after.clone().unwrap_or(NO_VALUE.into()),
                 nanos(each.stall.duration_ns),
                 time(each.paused_ns),
                 time(each.stall.cpu_ns),
-            ])
+            ]
         });
         let headings = [
             "UI stall at",
@@ -59,10 +52,8 @@ impl Document {
             "paused",
             "CPU time",
         ];
-        self.table(Table {
-            word_columns: MARK_COLUMN + usize::from(has_marks),
-            ..Table::new(without_marks(headings.map(String::from).into()), rows)
-        });
+        let table = Table::new(headings, rows).words(2 + usize::from(has_marks));
+        self.table(table.keeping("after the mark", has_marks));
         for (kind, advice) in [
             (
                 (StallCause::Work, false),

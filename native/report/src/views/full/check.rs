@@ -30,6 +30,10 @@ pub fn checklist(checklist: &Checklist) -> Document {
 pub(super) fn goals(outcomes: &[Outcome], named: bool) -> Table {
     let rows = outcomes.iter().map(|outcome| {
         let unit = outcome.requirement.unit;
+        let result = match outcome.met {
+            true => Tone::Good.of("met"),
+            false => Tone::Bad.of("NOT MET"),
+        };
         let texts = [
             outcome.of.clone(),
             outcome.requirement.to_string(),
@@ -37,12 +41,7 @@ pub(super) fn goals(outcomes: &[Outcome], named: bool) -> Table {
             unit.format(outcome.worst),
             format!("{} of {}", outcome.launches_met, outcome.launches),
         ];
-        let result = match outcome.met {
-            true => Tone::Good.of("met"),
-            false => Tone::Bad.of("NOT MET"),
-        };
-        let cells = texts.map(Cell::from).into_iter().chain([result]);
-        cells.skip(usize::from(!named)).collect()
+        texts.map(Cell::from).into_iter().chain([result]).collect()
     });
     let header = [
         "of",
@@ -52,10 +51,8 @@ pub(super) fn goals(outcomes: &[Outcome], named: bool) -> Table {
         "launches within it",
         "result",
     ];
-    Table {
-        word_columns: 1 + usize::from(named),
-        ..Table::new(&header[usize::from(!named)..], rows)
-    }
+    let table = Table::new(header, rows).words(1 + usize::from(named));
+    table.keeping("of", named)
 }
 
 /// Such as `p99<8ms, at 9.10 ms`.

@@ -37,16 +37,13 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
     );
     let limit = study.recommended_bytes;
     document.heading(LINES);
-    document.blocks.push(Block::Code {
-        caption: format!(
-            "To set {}, in the environment (.NET Core 3.1 reads only COMPlus_):",
-            units::bytes(limit)
-        ),
-        lines: ["DOTNET", "COMPlus"]
-            .map(|prefix| format!("{prefix}_GCHeapHardLimit"))
-            .map(|name| Shell::USUAL.export(&name, &format!("{limit:#X}")))
-            .into(),
-    });
+    let caption = format!(
+        "To set {}, in the environment (.NET Core 3.1 reads only COMPlus_):",
+        units::bytes(limit)
+    );
+    let names = ["DOTNET", "COMPlus"].map(|prefix| format!("{prefix}_GCHeapHardLimit"));
+    let exports = names.map(|name| Shell::USUAL.export(&name, &format!("{limit:#X}")));
+    document.code(caption, exports.into());
     if let Some(launch) = sets.iter().flat_map(|set| set.all()).next() {
         let setting = Vec::from_iter(Knob::HeapHardLimit.at(limit));
         document.blocks.push(Block::Code {
@@ -69,10 +66,7 @@ pub(super) fn heap_study(study: &HeapStudy) -> Document {
         };
         vec![units::bytes(probe.limit_bytes), result]
     });
-    document.table(Table {
-        word_columns: 2,
-        ..Table::new(["probe", "result"], probes)
-    });
+    document.table(Table::new(["probe", "result"], probes).words(2));
     document
 }
 
@@ -103,15 +97,8 @@ fn certainty(study: &HeapStudy) -> String {
     let risk = at_minimum.failure_rate_bound.map_or(String::new(), |bound| {
         format!(", so up to {:.0}% of launches may still fail there (95% confidence); more --launches narrow that", (bound * 100.0).ceil())
     });
-    let at = |limit| {
-        Some(
-            &study
-                .sizes
-                .iter()
-                .find(|size| size.limit_bytes == limit)?
-                .launches,
-        )
-    };
+    let size = |limit| study.sizes.iter().find(|size| size.limit_bytes == limit);
+    let at = |limit| Some(&size(limit)?.launches);
     let room = match at(Some(study.recommended_bytes)) {
         Some(launches) => {
             let (speed, _) = metric::speed(&launches.metrics);

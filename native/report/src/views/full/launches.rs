@@ -23,7 +23,7 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
             .blocks
             .push(Block::Tiles(figures::key_figures(record)));
         story(&mut document, record, launches, with_charts);
-        document.blocks.push(Block::Heading(ALL_FIGURES.into()));
+        document.heading(ALL_FIGURES);
         views::record::evidence(
             &mut document,
             record,
@@ -50,7 +50,7 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
     if with_charts {
         document.charts(&[], &[each_launch("a launch", launches)]);
     }
-    document.blocks.push(Block::Heading(ALL_FIGURES.into()));
+    document.heading(ALL_FIGURES);
     views::launches::evidence(&mut document, launches);
     document
 }
@@ -59,9 +59,7 @@ pub(super) fn launches(launches: &Launches, with_charts: bool) -> Document {
 fn story(document: &mut Document, record: &Record, set: &Launches, with_charts: bool) {
     let explanation = views::explain::explain(record);
     if record.gc.is_some() || explanation.out_of_memory.is_some() {
-        document
-            .blocks
-            .push(Block::Heading("What stands out".into()));
+        document.heading("What stands out");
         if explanation.out_of_memory.is_none() {
             document.note(&explanation.on_pauses);
         }
@@ -84,9 +82,7 @@ fn story(document: &mut Document, record: &Record, set: &Launches, with_charts: 
             .blocks
             .push(Block::Charts(runs::of_one(record, set)));
     } else if metric::collection_count(record) > Some(0) && record.collections().is_some() {
-        document
-            .blocks
-            .push(Block::Heading("The longest pauses".into()));
+        document.heading("The longest pauses");
         document.table(longest(record, &explanation));
     }
 }

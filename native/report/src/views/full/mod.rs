@@ -15,7 +15,8 @@ mod verdict;
 use std::collections::BTreeSet;
 
 use gctest_analysis::units;
-use gctest_analysis::{Change, Launches, Verdict, metric};
+use gctest_analysis::{Change, Launches, Verdict, grouping, metric};
+use itertools::Itertools;
 
 pub use check::checklist;
 pub(crate) use check::outcome_text;
@@ -31,29 +32,16 @@ use crate::figures;
 const LINES: &str = "Lines to copy";
 
 impl Document {
-    fn heading(&mut self, text: &str) {
-        self.blocks.push(Block::Heading(text.into()));
-    }
-
     /// `points` are the sets to trade off, each with its series and its mark's label.
     fn study_charts<'a>(
         &mut self,
         overlaid: &[&Launches],
         points: impl Iterator<Item = (&'a str, String, &'a Launches)>,
     ) {
-        let mut scatters: Vec<Scatter> = Vec::new();
-        for (name, label, set) in points {
-            let member = (Some(label), set.metrics.clone());
-            match scatters.iter_mut().find(|scatter| scatter.name == name) {
-                Some(scatter) => scatter.members.push(member),
-                None => scatters.push(Scatter {
-                    name,
-                    members: vec![member],
-                }),
-            }
-        }
+        let members = points.map(|(name, label, set)| (name, (Some(label), set.metrics.clone())));
+        let scatters = grouping::by_key(members).map(|(name, members)| Scatter { name, members });
         let named = overlaid.iter().map(|&set| (set.label.as_str(), set));
-        self.charts(&Vec::from_iter(named), &scatters);
+        self.charts(&Vec::from_iter(named), &Vec::from_iter(scatters));
     }
 
     fn charts(&mut self, sets: &[runs::NamedSet], scatters: &[Scatter]) {
@@ -97,8 +85,8 @@ impl Table {
 
     /// A column for each of `names` that any of the rows' sets has, once.
     fn medians(&mut self, names: &[&str], sets: &[&Launches]) {
-        for (at, name) in names.iter().enumerate() {
-            if !names[..at].contains(name) && sets.iter().any(|set| set.metric(name).is_some()) {
+        for name in names.iter().unique() {
+            if sets.iter().any(|set| set.metric(name).is_some()) {
                 self.column(metric_label(name), sets.iter().map(|set| median(set, name)));
             }
         }
@@ -187,22 +175,10 @@ fn explain_changes<'a>(
     changes: impl Iterator<Item = &'a Change> + Clone,
     margin: f64,
 ) {
-    let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
-    for change in changes.clone() {
-        let (Some(reason), label) = (change.reason.as_deref(), metric_label(&change.name)) else {
-            continue;
-        };
-        match reasons.iter_mut().find(|(known, _)| *known == reason) {
-            Some((_, labels)) if labels.contains(&label) => {}
-            Some((_, labels)) => labels.push(label),
-            None => reasons.push((reason, vec![label])),
-        }
-    }
-    for (reason, labels) in reasons {
-        document.note(format!(
-            "No verdict on {}, since {reason}.",
-            labels.join(", ")
-        ));
+    let withheld = |change: &'a Change| Some((change.reason.as_ref()?, metric_label(&change.name)));
+    for (reason, labels) in grouping::by_key(changes.clone().filter_map(withheld).unique()) {
+        let labels = labels.join(", ");
+        document.note(format!("No verdict on {labels}, since {reason}."));
     }
     let work = match changes.into_iter().any(|change| change.for_equal_work) {
         true => {

@@ -4,7 +4,7 @@ use gctest_record::Record;
 use gctest_settings::{Collector, Setting};
 use gctest_system::shell::Shell;
 
-use crate::document::{Block, Document};
+use crate::document::Document;
 
 pub(super) const IN_PROJECT: &str = "Or in the project file, just before </Project>:";
 
@@ -13,11 +13,6 @@ pub(super) fn lines_to_ship(document: &mut Document, label: &str, record: &Recor
     let (collector, settings) = (Collector::of(record), Collector::requested(record));
     let runtime = record.environment.runtime.as_ref();
     let runtime = runtime.map_or("this runtime", |runtime| &runtime.description);
-    let mut code = |caption: String, lines: Vec<String>| {
-        if !lines.is_empty() {
-            document.blocks.push(Block::Code { caption, lines });
-        }
-    };
     let given = record.environment.plain_given_variables();
     let variables = settings
         .iter()
@@ -25,7 +20,7 @@ pub(super) fn lines_to_ship(document: &mut Document, label: &str, record: &Recor
     let exports = variables
         .chain(given.clone())
         .map(|(name, value)| Shell::USUAL.export(&name, &value));
-    code(
+    document.code(
         format!("For {label}, in the environment:"),
         exports.collect(),
     );
@@ -44,8 +39,8 @@ pub(super) fn lines_to_ship(document: &mut Document, label: &str, record: &Recor
             lacking.join(" or ")
         ),
     };
-    code(caption, collector.project_lines(&settings));
-    code(
+    document.code(caption, collector.project_lines(&settings));
+    document.code(
         format!("For {label}, at the start of the program:"),
         settings.iter().filter_map(Setting::statement).collect(),
     );

@@ -4,6 +4,7 @@ use gctest_analysis::units::counted;
 use gctest_analysis::{Cell, Change, Failures, Launches, Ranking, Verdict, metric};
 use gctest_record::SettingVerdict;
 use gctest_settings::Collector;
+use itertools::Itertools;
 
 use super::verdict::Contest;
 use super::{
@@ -169,13 +170,10 @@ fn reference(entries: &[Entry], entry: Entry) -> String {
 fn answer(ranking: &Ranking, groups: &[Vec<Entry>]) -> String {
     let goal = ranking.rank_by.as_str();
     let [group] = groups else {
-        let figures: Vec<_> = groups
-            .iter()
-            .map(|group| {
-                let best = &group[0].1.launches;
-                format!("{} with {}", median(best, goal), best.label)
-            })
-            .collect();
+        let mut figures = groups.iter().map(|group| {
+            let best = &group[0].1.launches;
+            format!("{} with {}", median(best, goal), best.label)
+        });
         return format!(
             "The cells did {} of work, and are ranked only within each; the best {} was {}.",
             counted(groups.len(), "kind"),
@@ -280,7 +278,7 @@ fn standings(entries: &[Entry], objectives: &[&str], ranked: bool, marked: bool)
 }
 
 fn unverifiable(entries: &[Entry]) -> Option<String> {
-    let each = entries.iter().flat_map(|&(index, cell)| {
+    let mut each = entries.iter().flat_map(|&(index, cell)| {
         let settings = cell
             .launches
             .typical()
@@ -289,13 +287,10 @@ fn unverifiable(entries: &[Entry]) -> Option<String> {
         let unseen = settings.filter(|setting| setting.verdict == SettingVerdict::Unverifiable);
         unseen.map(move |setting| format!("{} in {}", setting.name, number(index)))
     });
-    let each: Vec<_> = each.collect();
-    (!each.is_empty()).then(|| {
-        format!(
-            "Whether these settings took effect cannot be seen: {}.",
-            each.join(", ")
-        )
-    })
+    let each = Some(each.join(", ")).filter(|each| !each.is_empty())?;
+    Some(format!(
+        "Whether these settings took effect cannot be seen: {each}."
+    ))
 }
 
 /// Each cell against its baseline, and then against the step before it. What shows no change is folded.
@@ -343,13 +338,8 @@ fn changes(document: &mut Document, ranking: &Ranking, entries: &[Entry]) {
     if shown.is_empty() && folded.is_empty() {
         return;
     }
-    let table = |rows| Table {
-        word_columns: 3,
-        ..Table::new(
-            ["cell", "against", "metric", "change", "interval", "verdict"],
-            rows,
-        )
-    };
+    let header = ["cell", "against", "metric", "change", "interval", "verdict"];
+    let table = |rows| Table::new(header, rows).words(3);
     document.heading("What changed");
     document.table(table(shown));
     let cells = ranking.cells.iter().flat_map(|cell| &cell.changes);

@@ -53,13 +53,8 @@ pub(super) fn add_sites(document: &mut Document, stacks: &Stacks) {
     let word_columns = header.len();
     header.extend(&FIGURES[..2 * flame.measures.len()]);
 
-    document
-        .blocks
-        .push(Block::Heading("Allocation sites".into()));
-    document.table(Table {
-        word_columns,
-        ..Table::new(header, sites.iter().map(row))
-    });
+    document.heading("Allocation sites");
+    document.table(Table::new(header, sites.iter().map(row)).words(word_columns));
     let mut note = String::from("Bytes are estimated from a sample for about every 100 KB. ");
     note += match stacks.followed_collections {
         0 => "This recording does not show what survived.",

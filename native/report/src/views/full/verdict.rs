@@ -30,14 +30,8 @@ impl Contest<'_> {
         let [a, b] = self.names;
         let [gains, losses] =
             [Verdict::Better, Verdict::Worse].map(|verdict| self.effects(verdict));
-        let (
-            rest,
-            Failures {
-                baseline,
-                candidate,
-                ..
-            },
-        ) = (self.rest(), self.failures);
+        let (baseline, candidate) = (self.failures.baseline, self.failures.candidate);
+        let rest = self.rest();
         let unsound = self.sides[0].unsound() + self.sides[1].unsound();
         let is_sure = self.with(Verdict::Inconclusive).next().is_none() && candidate + unsound == 0;
         let mut answer = match (gains, losses) {
@@ -79,11 +73,7 @@ impl Contest<'_> {
     /// What the candidate does, such as `uses 21% less memory and takes 8% less time`.
     fn effects(&self, verdict: Verdict) -> Option<String> {
         let [a, b] = self.sides.map(|side| side.all().count());
-        let Failures {
-            baseline,
-            candidate,
-            ..
-        } = self.failures;
+        let (baseline, candidate) = (self.failures.baseline, self.failures.candidate);
         let failed = (self.failures.verdict == Some(verdict)).then(|| {
             format!(
                 "fails in {candidate} of {} (against {baseline} of {a})",
@@ -183,10 +173,8 @@ impl Contest<'_> {
                 signed(site),
             ]
         });
-        document.table(Table {
-            word_columns: 3,
-            ..Table::new(["allocated by", "at", "type", &a, &b, "change"], sites)
-        });
+        let header = ["allocated by", "at", "type", &a, &b, "change"];
+        document.table(Table::new(header, sites).words(3));
         let judged = Vec::from_iter(self.changes.iter().map(|change| change.name.as_str()));
         other_figures(document, &[(a, self.sides[0]), (b, self.sides[1])], &judged);
     }
@@ -225,23 +213,17 @@ impl Contest<'_> {
             None => format!("The largest change in allocation is {}", signed(site)),
         };
         let (method, of) = (site.place.short_method(), type_of(site));
-        let (word, code, after) = match site.place.file.as_ref().zip(site.place.line) {
-            Some((file, line)) => {
-                let word = if site.place.exact { "at" } else { "near" };
-                (
-                    word,
+        let word = if site.place.exact { "at" } else { "near" };
+        document.blocks.push(Block::Mention(
+            match site.place.file.as_ref().zip(site.place.line) {
+                Some((file, line)) => [
+                    format!("{lead} {word}"),
                     format!("{file}:{line}"),
                     format!(", in {method} ({of})."),
-                )
-            }
-            None => ("in", method, format!(", as {of}.")),
-        };
-        let before = format!("{lead} {word}");
-        document.blocks.push(Block::Mention {
-            before,
-            code,
-            after,
-        });
+                ],
+                None => [format!("{lead} in"), method, format!(", as {of}.")],
+            },
+        ));
     }
 }
 

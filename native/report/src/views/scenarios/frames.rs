@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use gctest_analysis::units::{self, Unit, counted};
 use gctest_record::{Frames, LatencySplit, MissedFrame, Record, Status};
 
-use super::{Answer, Grade, Measured, Results, cell, opening};
+use super::{Answer, Grade, Measured, Results, cell};
 use crate::document::Table;
 use crate::figures;
 
@@ -19,10 +19,11 @@ pub(super) fn results(record: &Record, most_rows: usize) -> Option<Results> {
     if frames.splits.len() != frames.missed.len() {
         frames.split_misses(work_ns, record.collections(), None);
     }
-    let blame = on_blame(record, &frames, work_ns);
+    let (blame, advice) = on_blame(record, &frames, work_ns).unzip();
     let drawn = Measured(record).median("drawn").map(|drawn| drawn as u64);
     let answer = Some(answer(&frames, drawn, blame.as_deref()));
     let scope = record.workload.ui_thread.then(|| on_drawing(drawn));
+    let blame = blame.zip(advice).map(|(blame, advice)| blame + advice);
     let conclusions = [blame, scope, on_rate(record, &frames)];
     Some(Results {
         answer,
@@ -34,13 +35,11 @@ pub(super) fn results(record: &Record, most_rows: usize) -> Option<Results> {
 
 fn answer(frames: &Frames, drawn: Option<u64>, blame: Option<&str>) -> Answer {
     let missed = frames.missed.len() as u64;
-    let (grade, sentence) = match (
-        missed,
-        blame.map_or("Nothing was recorded that could show why.", opening),
-    ) {
-        (0, _) => (Grade::Good, "Every frame's work was done in time."),
-        (_, why) if missed <= frames.count / 100 => (Grade::Borderline, why),
-        (_, why) => (Grade::Poor, why),
+    let why = blame.unwrap_or("Nothing was recorded that could show why.");
+    let (grade, sentence) = match missed {
+        0 => (Grade::Good, "Every frame's work was done in time."),
+        _ if missed <= frames.count / 100 => (Grade::Borderline, why),
+        _ => (Grade::Poor, why),
     };
     let in_time = frames.count.saturating_sub(missed) as f64;
     let sentence = match drawn.filter(|&drawn| (drawn as f64) < ENOUGH_DRAWN * in_time) {
@@ -76,7 +75,8 @@ fn on_drawing(drawn: Option<u64>) -> String {
     )
 }
 
-fn on_blame(record: &Record, frames: &Frames, work_ns: u64) -> Option<String> {
+/// Where the delay went, and any advice to follow that.
+fn on_blame(record: &Record, frames: &Frames, work_ns: u64) -> Option<(String, &'static str)> {
     let first = frames.splits.first()?;
     let shares = frames.delay_percents(work_ns)?;
     let [paused, waited, other] = shares.map(|percent| format!("{percent}%"));
@@ -97,7 +97,7 @@ fn on_blame(record: &Record, frames: &Frames, work_ns: u64) -> Option<String> {
         true => " The machine was too busy: leave a CPU free for the frame thread.",
         false => "",
     };
-    Some(format!("Of the missed frames' delay, {split}.{advice}"))
+    Some((format!("Of the missed frames' delay, {split}."), advice))
 }
 
 /// From what the workers counted. They allocate only while frames are drawn, but for long-lived data.
@@ -182,11 +182,5 @@ fn stutters(record: &Record, frames: &Frames, most_rows: usize) -> (Table, Strin
         let more = counted(stutters.len() - most_rows, "shorter stutter");
         note += &format!(" `gctest report` lists {more}.");
     }
-    (
-        Table {
-            word_columns: 2,
-            ..Table::new(headings, rows)
-        },
-        note,
-    )
+    (Table::new(headings, rows).words(2), note)
 }

@@ -59,28 +59,7 @@ pub fn conclusions(record: &Record) -> Vec<String> {
     Results::of(record, 0).conclusions
 }
 
-/// One of a scenario's own tables, as text.
-#[derive(Debug, Clone)]
-pub struct Grid {
-    pub header: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-    /// How many leading columns hold words. The rest hold numbers.
-    pub word_columns: usize,
-    pub note: String,
-}
-
-/// The tables that the summary gives after the conclusions. One whose length depends on the run's has at most `most_rows`.
-pub fn tables(record: &Record, most_rows: usize) -> Vec<Grid> {
-    let texts = |row: Vec<crate::Cell>| row.into_iter().map(|cell| cell.text).collect();
-    let grid = |(table, note): (Table, String)| Grid {
-        header: table.header,
-        rows: table.rows.into_iter().map(texts).collect(),
-        word_columns: table.word_columns,
-        note,
-    };
-    Results::of(record, most_rows)
-        .tables
-        .into_iter()
-        .map(grid)
-        .collect()
+/// The tables that the summary gives after the conclusions, each with its note. One whose length depends on the run's has at most `most_rows`.
+pub fn tables(record: &Record, most_rows: usize) -> Vec<(Table, String)> {
+    Results::of(record, most_rows).tables
 }

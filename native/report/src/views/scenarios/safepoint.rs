@@ -122,9 +122,7 @@ fn on_stalls(measured: Measured, cases: &[Case]) -> Vec<String> {
         .option("deadline")
         .map_or("the deadline".into(), |ms| time(ms as f64 * 1e6));
     let on_shape = |cases: &[Case]| {
-        let stalls = cases
-            .iter()
-            .fold(0, |sum, case| case.stalls.saturating_add(sum));
+        let stalls = gctest_record::total(cases.iter().map(|case| case.stalls));
         let first = cases.iter().find(|case| case.stalls > 0)?;
         let cause = match first.shape {
             "calling" if first.threads < measured.0.environment.cpus => {
