@@ -1,6 +1,7 @@
 //! A baseline against a candidate.
 
 use gctest_record::Record;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::allocation::sites::{self, SiteChange};
@@ -104,17 +105,12 @@ impl Comparison {
         let pairing = Pairing::new(&baseline, &candidate, &names);
         let metrics = change::judge(&[pairing], options.margin).concat();
         let is_judged = |name: &&str| metrics.iter().any(|change| change.name == *name);
-        let partial: Vec<_> = names
-            .iter()
-            .copied()
-            .filter(|name| !is_judged(name))
-            .collect();
+        let partial = names.iter().filter(|name| !is_judged(name)).join(", ");
         if metrics.is_empty() && !always_failed {
             return Err(CompareError::NoMetrics);
         } else if !partial.is_empty() && !always_failed {
             warnings.push(format!(
-                "not compared, since some launches have no value: {}",
-                partial.join(", ")
+                "not compared, since some launches have no value: {partial}"
             ));
         }
 
@@ -136,6 +132,7 @@ impl Comparison {
             None => warnings.push("the records do not say when they started, so the sides may not have been interleaved".into()),
         }
         let has = |verdict| metrics.iter().any(|change| change.verdict == verdict);
+        let records = [&baseline, &candidate].map(|side| Vec::from_iter(side.records()));
         let is_sound = baseline.unsound() + candidate.unsound() == 0;
         Ok(Self {
             verdict: match overall(&metrics, failures) {
@@ -151,7 +148,7 @@ impl Comparison {
             launches_needed,
             enough_launches,
             interleaved,
-            differences: conditions::contrasts(&baseline, &candidate),
+            differences: conditions::differences(&records[0], &records[1]),
             warnings,
             baseline,
             candidate,
@@ -188,17 +185,11 @@ fn representative(side: &Launches) -> Result<&Record, CompareError> {
 }
 
 fn overall(metrics: &[Change], failures: Failures) -> Verdict {
-    let verdicts = || {
-        metrics
-            .iter()
-            .map(|metric| metric.verdict)
-            .chain(failures.verdict)
+    let has = |wanted: &Verdict| {
+        failures.verdict == Some(*wanted) || metrics.iter().any(|one| one.verdict == *wanted)
     };
     let by_precedence = [Verdict::Worse, Verdict::Better, Verdict::Inconclusive];
-    let found = by_precedence
-        .into_iter()
-        .find(|&wanted| verdicts().any(|verdict| verdict == wanted));
-    match found.unwrap_or(Verdict::Same) {
+    match by_precedence.into_iter().find(has).unwrap_or(Verdict::Same) {
         // The figures are those of the survivors.
         Verdict::Better if failures.candidate > 0 => Verdict::Inconclusive,
         verdict => verdict,

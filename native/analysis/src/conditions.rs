@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use gctest_record::{Environment, Record, SettingVerdict};
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::Launches;
@@ -20,13 +21,13 @@ const CONDITIONS: [(&str, Describe); 11] = [
     }),
     ("runtimeconfig.json", |record| {
         let properties = record.app.as_ref()?.gc_properties.as_ref()?;
-        let each = properties
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"));
-        Some(
-            each.reduce(|all, next| format!("{all} {next}"))
-                .unwrap_or("none".into()),
-        )
+        Some(match properties.is_empty() {
+            true => "none".into(),
+            false => properties
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"))
+                .join(" "),
+        })
     }),
     ("device", device),
     ("memory", |record| {
@@ -126,12 +127,9 @@ pub fn settings(record: &Record) -> String {
         };
         format!("{}={}{remark}", setting.name, setting.requested)
     });
-    let mut each: Vec<_> = each.collect();
-    each.sort();
-    if each.is_empty() {
-        "default".into()
-    } else {
-        each.join(" ")
+    match record.settings.is_empty() {
+        true => "default".into(),
+        false => each.sorted().join(" "),
     }
 }
 
@@ -142,14 +140,11 @@ pub(crate) fn distinguishing_labels(records: &[&Record]) -> Vec<String> {
         .filter(|&&condition| distinct(records.iter().copied(), condition).len() > 1)
         .collect();
     let label = |record: &&Record| {
-        let parts: Vec<_> = varying
-            .iter()
-            .map(|&&(what, describe)| match describe(record) {
-                Some(value) if NOT_ALWAYS_RECORDED.contains(&what) => format!("{what} {value}"),
-                value => value.unwrap_or("unknown".into()),
-            })
-            .collect();
-        parts.join(", ")
+        let part = |&&(what, describe): &&(&str, Describe)| match describe(record) {
+            Some(value) if NOT_ALWAYS_RECORDED.contains(&what) => format!("{what} {value}"),
+            value => value.unwrap_or("unknown".into()),
+        };
+        varying.iter().map(part).join(", ")
     };
     records.iter().map(label).collect()
 }
@@ -159,17 +154,8 @@ fn distinct<'a>(
     (what, describe): (&str, Describe),
 ) -> Vec<String> {
     let unknown = || (!NOT_ALWAYS_RECORDED.contains(&what)).then(|| "unknown".into());
-    let values: BTreeSet<_> = records
-        .filter_map(|record| describe(record).or_else(unknown))
-        .collect();
-    values.into_iter().collect()
-}
-
-pub(crate) fn contrasts(baseline: &Launches, candidate: &Launches) -> Vec<Contrast> {
-    differences(
-        &Vec::from_iter(baseline.records()),
-        &Vec::from_iter(candidate.records()),
-    )
+    let values = records.filter_map(|record| describe(record).or_else(unknown));
+    values.sorted().dedup().collect()
 }
 
 /// The conditions in which two sets of records differ.

@@ -1,8 +1,7 @@
 //! What a reader should know before trusting launches.
 
-use std::collections::BTreeSet;
-
 use gctest_record::{GcSetting, Record, SettingVerdict};
+use itertools::Itertools;
 
 use crate::{Launches, LeftOut, conditions, disturbance};
 
@@ -37,46 +36,27 @@ impl Launches {
             .extend(audits.map(|(launch, why)| format!("{} failed its audit: {why}", launch.name)));
         warnings.extend(conditions::mixed(self));
         // By name, since the evidence differs a little from launch to launch.
-        let mut ignored = BTreeSet::new();
         let settings = self.records().flat_map(|record| &record.settings);
-        warnings.extend(
-            settings
-                .filter_map(ignored_setting)
-                .filter(|(name, _)| ignored.insert(*name))
-                .map(|(_, text)| text),
-        );
-        let shared: BTreeSet<_> = self
-            .records()
-            .flat_map(|record| &record.warnings)
-            .map(ToString::to_string)
-            .collect();
-        warnings.extend(shared);
+        warnings.extend(ignored(settings).unique_by(|one| &one.name).map(ignoring));
+        let shared = self.records().flat_map(|record| &record.warnings);
+        warnings.extend(shared.map(ToString::to_string).sorted().dedup());
         warnings
     }
 }
 
-fn ignored_setting(setting: &GcSetting) -> Option<(&str, String)> {
-    let GcSetting {
-        name,
-        requested,
-        note,
-        ..
-    } = setting;
-    (setting.verdict == SettingVerdict::Ignored).then(|| {
-        (
-            name.as_str(),
-            format!("the runtime IGNORED {name}={requested}: {note}"),
-        )
-    })
+/// Those that the runtime did not obey.
+fn ignored<'a>(all: impl Iterator<Item = &'a GcSetting>) -> impl Iterator<Item = &'a GcSetting> {
+    all.filter(|setting| setting.verdict == SettingVerdict::Ignored)
+}
+
+fn ignoring(setting: &GcSetting) -> String {
+    let (name, requested, note) = (&setting.name, &setting.requested, &setting.note);
+    format!("the runtime IGNORED {name}={requested}: {note}")
 }
 
 /// What a reader should know before trusting one record.
 pub fn record_warnings(record: &Record) -> Vec<String> {
-    let ignored = record
-        .settings
-        .iter()
-        .filter_map(ignored_setting)
-        .map(|(_, text)| text);
+    let ignored = ignored(record.settings.iter()).map(ignoring);
     let own = ignored.chain(record.warnings.iter().map(ToString::to_string));
     own.chain(disturbance::of_launch(record)).collect()
 }

@@ -97,11 +97,8 @@ fn allocation_difference(a: &Record, b: &Record) -> Option<String> {
         return None;
     }
     let nodes = |record: &Record| {
-        let by_class = record
-            .threads
-            .iter()
-            .flat_map(|thread| &thread.counts.stress_nodes);
-        by_class.copied().fold(0, u64::saturating_add)
+        let each = record.threads.iter().map(|thread| &thread.counts);
+        gctest_record::total(each.flat_map(|counts| &counts.stress_nodes).copied())
     };
     // A 32-bit runtime plans fewer bytes for the same objects.
     let planned = || {

@@ -55,3 +55,10 @@ pub fn files_of(outcome: &Outcome) {
         note(format_args!("saved {}", file.display()));
     }
 }
+
+pub fn unless_interrupted(exit: Exit) -> Exit {
+    match interrupt::requested() {
+        true => Exit::Interrupted,
+        false => exit,
+    }
+}

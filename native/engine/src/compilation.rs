@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use gctest_record::RuntimeInfo;
+use gctest_record::{RuntimeInfo, major_version};
 
 /// The `Machine` in the header of an assembly that holds only IL, for any CPU.
 const ANY_CPU: [u8; 2] = 0x014c_u16.to_le_bytes();
@@ -22,11 +22,7 @@ fn describe(
     maps: &[PathBuf],
     variable: impl Fn(&str) -> Option<String>,
 ) {
-    let major = info
-        .version
-        .split('.')
-        .next()
-        .and_then(|major| major.parse::<u32>().ok());
+    let major = major_version(&info.version);
     let switch = |name| {
         let new = variable(&format!("DOTNET_{name}")).filter(|_| major >= Some(6));
         let text = new.or_else(|| variable(&format!("COMPlus_{name}")))?;

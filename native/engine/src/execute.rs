@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gctest_record::{Check, Heap, Record, Status};
+use gctest_record::{Heap, Record, Status};
 
 use crate::context::Context;
 use crate::native_heap::NativeHeap;
@@ -48,22 +48,13 @@ pub fn run(
 
 fn conclude(record: &mut Record, outcome: Result<(), Stop>) {
     let failed_check = record.checks.iter().find(|check| !check.passed());
+    let failed_check = failed_check.map(|check| {
+        let (name, expected, actual) = (&check.name, check.expected, check.actual);
+        format!("the check {name} expected {expected}, but found {actual}")
+    });
     (record.status, record.error) = match (outcome, failed_check) {
         (Err(stop @ Stop::OutOfMemory), _) => (Status::OutOfMemory, Some(stop.to_string())),
-        (Err(Stop::Failed(problem)), _) => (Status::Failed, Some(problem)),
-        (
-            _,
-            Some(Check {
-                name,
-                expected,
-                actual,
-            }),
-        ) => (
-            Status::Failed,
-            Some(format!(
-                "the check {name} expected {expected}, but found {actual}"
-            )),
-        ),
+        (Err(Stop::Failed(problem)), _) | (_, Some(problem)) => (Status::Failed, Some(problem)),
         (Err(Stop::Cancelled), None) => (Status::Cancelled, None),
         (Ok(()), None) => (Status::Completed, None),
     };

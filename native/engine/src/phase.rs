@@ -44,12 +44,6 @@ impl Phase<'_> {
     }
 }
 
-/// The collector, watched through one phase.
-struct Watch<'a> {
-    runtime: &'a dyn Runtime,
-    recording: Recording<'a>,
-}
-
 impl<'a> Context<'a> {
     /// Runs `work` as the measured phase, once, after a full collection that is not counted.
     ///
@@ -59,10 +53,8 @@ impl<'a> Context<'a> {
         work: impl FnOnce(Phase<'a>, &mut Record) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let (heap, control) = (self.heap, self.control);
-        let watch = self.runtime.map(|runtime| Watch {
-            runtime,
-            recording: Recording::start(runtime, self.request.events),
-        });
+        let start_recording = |runtime| Recording::start(runtime, self.request.events);
+        let recording = self.runtime.map(start_recording);
         // The first call of a probe compiles it and may allocate.
         heap.sample()?;
         heap.allocated_bytes()?;
@@ -75,8 +67,7 @@ impl<'a> Context<'a> {
         let meter = OwnMeter::start().map_err(Stop::no_thread)?;
         let peak = PeakMemory::from_now();
         let allocated_before = heap.allocated_bytes()?;
-        let listener_bytes = |watch: &Option<Watch>| watch.as_ref()?.recording.listener_bytes();
-        let listener_before = listener_bytes(&watch);
+        let listener_before = recording.as_ref().and_then(Recording::listener_bytes);
         let counters_before = self.runtime.map(Runtime::counters).transpose()?;
         let start = Start {
             resident_bytes: resident_bytes(),
@@ -85,36 +76,31 @@ impl<'a> Context<'a> {
             peak,
         };
         control.shared().start = Some(start);
-        control.shared().history = watch.as_ref().map(|watch| watch.recording.history.clone());
+        control.shared().history = recording.as_ref().map(|own| own.history.clone());
 
-        let outcome = work(
-            Phase {
-                heap,
-                control,
-                start_ns: start.at_ns,
-            },
-            &mut self.record,
-        );
-
+        let phase = Phase {
+            heap,
+            control,
+            start_ns: start.at_ns,
+        };
         let record = &mut self.record;
+        let outcome = work(phase, record);
         start.add_costs_to(record);
         let close = || {
-            let counters = watch
-                .as_ref()
-                .map(|watch| watch.runtime.counters())
-                .transpose()?;
+            let counters = self.runtime.map(Runtime::counters).transpose()?;
             let window = start.at_ns..clock::now_ns();
             record.audit.allocated_bytes =
                 Some(heap.allocated_bytes()?.saturating_sub(allocated_before));
-            record.audit.listener_bytes = listener_bytes(&watch)
+            let listener_after = recording.as_ref().and_then(Recording::listener_bytes);
+            record.audit.listener_bytes = listener_after
                 .zip(listener_before)
                 .and_then(|(after, before)| after.checked_sub(before));
             record.disturbance = meter.finish(record.cpu_ns);
             record.unavailable.remove("audit");
             record.unavailable.remove("gc");
-            match (watch, counters_before.zip(counters)) {
-                (Some(watch), Some((before, after))) => {
-                    add_collections(record, before, after, watch.recording.finish(), window);
+            match (recording, counters_before.zip(counters)) {
+                (Some(recording), Some((before, after))) => {
+                    add_collections(record, before, after, recording.finish(), window);
                 }
                 _ => [
                     "gc",

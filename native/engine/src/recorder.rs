@@ -129,45 +129,30 @@ impl<'a> Recording<'a> {
     }
 
     /// Waits for events that are late. Their times are on the monotonic clock.
-    pub(crate) fn finish(self) -> Recorded {
-        let Self {
-            source,
-            history,
-            mut reasons,
-        } = self;
-        let ended = match source {
-            Source::Pipe(pipe) => Some(
-                pipe.stop()
-                    .map(|_| EventSource::EventPipe)
-                    .map_err(|error| format!("the diagnostics socket failed: {error}")),
-            ),
-            Source::Listener(listener) => Some(
-                listener
-                    .drain()
-                    .map(|()| EventSource::EventListener)
-                    .map_err(|stop| stop.to_string()),
-            ),
-            Source::Counters => None,
+    pub(crate) fn finish(mut self) -> Recorded {
+        let (source, _) = self.source();
+        let ended = match self.source {
+            Source::Pipe(pipe) => (pipe.stop().map(drop))
+                .map_err(|error| format!("the diagnostics socket failed: {error}")),
+            Source::Listener(listener) => listener.drain().map_err(|stop| stop.to_string()),
+            Source::Counters => Ok(()),
         };
-        let read_back = |source| {
-            let collections = std::mem::take(&mut *history.lock()).finish();
-            Ok((
-                source,
-                collections
-                    .map_err(|error| format!("the collections could not be read back: {error}"))?,
-            ))
+        let read_back = |()| {
+            let collections = std::mem::take(&mut *self.history.lock()).finish();
+            collections.map_err(|error| format!("the collections could not be read back: {error}"))
         };
-        let (source, collections) = ended
-            .and_then(|ended| {
-                ended
-                    .and_then(read_back)
-                    .map_err(|problem| reasons.push(problem))
-                    .ok()
-            })
-            .unzip();
+        let collections = match ended.and_then(read_back) {
+            Ok(all) => Some(all).filter(|_| source != EventSource::Counters),
+            Err(problem) => {
+                self.reasons.push(problem);
+                None
+            }
+        };
         Recorded {
-            source: source.unwrap_or(EventSource::Counters),
-            reason: (!reasons.is_empty()).then(|| reasons.join("; ")),
+            source: collections
+                .as_ref()
+                .map_or(EventSource::Counters, |_| source),
+            reason: (!self.reasons.is_empty()).then(|| self.reasons.join("; ")),
             collections,
         }
     }

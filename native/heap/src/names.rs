@@ -87,9 +87,5 @@ pub fn title(name: &str) -> String {
 /// As a programmer writes it, and of a length that fits a table.
 pub fn short(name: &str) -> String {
     const LONGEST: usize = 90;
-    let short = gctest_record::short_type(name);
-    match short.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &short[..end]),
-        None => short,
-    }
+    gctest_report::shortened(&gctest_record::short_type(name), LONGEST)
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use gctest_symbols::{Catalog, Fit, Lineage, Search, Shape, StaticField, Statics};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::graph::{Field, Graph, NONE, Root, RootKind, Source};
@@ -291,19 +292,12 @@ impl Types<'_> {
             .roots
             .iter()
             .filter(|root| matches!(kind_of(root), RootKind::Handle | RootKind::Local));
-        let mut tables: Vec<_> = roots.map(|root| root.object).filter(is_table).collect();
-        tables.sort_unstable();
-        tables.dedup();
+        let tables = roots.map(|root| root.object).filter(is_table);
+        let mut tables = tables.sorted_unstable().dedup().collect_vec();
         // From .NET 9, a thread has an array of them.
-        let inner: Vec<_> = tables
-            .iter()
-            .flat_map(|&table| graph.targets(table))
-            .filter(is_table)
-            .collect();
-        let tables = tables
-            .into_iter()
-            .chain(inner.into_iter().filter(|&table| !taken.contains(&table)))
-            .collect::<Vec<_>>();
+        let inner = tables.iter().flat_map(|&table| graph.targets(table));
+        let inner = inner.filter(|table| is_table(table) && !taken.contains(table));
+        tables.extend(inner.collect_vec());
         let values: Vec<_> = tables
             .into_iter()
             .flat_map(|table| graph.targets(table))
@@ -338,17 +332,11 @@ impl Types<'_> {
 }
 
 fn candidates<'a>(fields: impl Iterator<Item = &'a StaticField>) -> Vec<String> {
-    let mut names: Vec<_> = fields
-        .map(|field| {
-            format!(
-                "{}.{}",
-                names::owner(&field.owner),
-                names::written(&field.name)
-            )
-        })
-        .collect();
-    names.sort();
-    names.dedup();
+    let name = |field: &StaticField| {
+        let (owner, name) = (names::owner(&field.owner), names::written(&field.name));
+        format!("{owner}.{name}")
+    };
+    let names = fields.map(name).sorted().dedup().collect_vec();
     if names.len() > MOST_CANDIDATES {
         Vec::new()
     } else {

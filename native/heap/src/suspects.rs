@@ -90,11 +90,7 @@ impl Suspects<'_> {
         });
 
         let ends: Vec<_> = found.iter().map(|&(_, end, _)| end).collect();
-        let mut referrers: Vec<_> = self
-            .holders
-            .referrers(self.graph, &ends)
-            .into_iter()
-            .collect();
+        let mut referrers = Vec::from_iter(self.holders.referrers(self.graph, &ends));
         referrers.sort_by_key(|&((_, from, _), count)| (Reverse(count), from));
         let (mut leaks, mut unsure) = (Vec::new(), Vec::new());
         for (growth, end, mut leak) in found {

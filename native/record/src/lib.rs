@@ -38,7 +38,7 @@ pub use gc::{EventSource, Gc, TypeAllocation};
 pub use gctest_workload::scenarios::Kind;
 pub use gctest_workload::{Counts, ObjectSizes, Profile};
 pub use memory::{MemoryLog, MemorySample};
-pub use names::{authors_name, short_method, short_type};
+pub use names::{authors_name, major_version, short_method, short_type};
 pub use reason::Reason;
 pub use record::{Audit, FORMAT, Heap, Record, Status, SystemEvent, SystemEventKind, Workload};
 pub use results::{Check, Declaration, HeapSample, Measurement, ThreadResult};

@@ -98,3 +98,8 @@ pub fn short_type(name: &str) -> String {
     }
     short
 }
+
+/// 8 for `8.0.20`.
+pub fn major_version(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
+}

@@ -191,6 +191,22 @@ pub struct Stack {
     pub sampled: Sampled,
 }
 
+impl Stack {
+    /// One for each list of frames with a type, in their order.
+    pub fn merged(each: impl IntoIterator<Item = ((Vec<u32>, Option<u32>), Sampled)>) -> Vec<Self> {
+        let mut merged = BTreeMap::<_, Sampled>::new();
+        for (key, sampled) in each {
+            *merged.entry(key).or_default() += sampled;
+        }
+        let stack = |((frames, type_index), sampled)| Self {
+            frames,
+            type_index,
+            sampled,
+        };
+        merged.into_iter().map(stack).collect()
+    }
+}
+
 /// Bytes are estimates, from a sample for about every 100 KB. A figure of 0 is left out.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -384,17 +400,9 @@ impl Stacks {
             let shares = Measure::ALL.map(|measure| measure.share(&stack.sampled, &total));
             Reverse(shares.map(f64::to_bits).into_iter().max())
         });
-        let mut merged = BTreeMap::<_, Sampled>::new();
-        for stack in self.stacks.split_off(kept) {
-            *merged.entry(shorten(self, &stack)).or_default() += stack.sampled;
-        }
-        let merged = merged.into_iter();
-        self.stacks
-            .extend(merged.map(|((frames, type_index), sampled)| Stack {
-                frames,
-                type_index,
-                sampled,
-            }));
+        let rarest = self.stacks.split_off(kept).into_iter();
+        let merged = Stack::merged(rarest.map(|stack| (shorten(self, &stack), stack.sampled)));
+        self.stacks.extend(merged);
     }
 
     fn drop_unused_frames(&mut self) {

@@ -8,6 +8,7 @@ use gctest_record::{App, AppOrigin, Collection, Heap, Kind, Record, Status};
 use itertools::Itertools;
 
 use crate::sentences::printable;
+use crate::shortened;
 use crate::table::{Cell, Tone};
 
 /// One frame at 60 Hz.
@@ -64,10 +65,7 @@ fn program(record: &Record, app: &App) -> String {
                     .filter(|_| is_program)
                     .unwrap_or(word)
             });
-            let mut command = Vec::from_iter(words).join(" ");
-            if let Some((end, _)) = command.char_indices().nth(LONGEST_COMMAND) {
-                command.replace_range(end.., "…");
-            }
+            let command = shortened(&Vec::from_iter(words).join(" "), LONGEST_COMMAND);
             match name.filter(|name| !command.contains(name)) {
                 Some(name) => format!("{name}, from {command}"),
                 None => command,

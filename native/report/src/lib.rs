@@ -23,7 +23,7 @@ pub use formats::{
 };
 pub use gctest_analysis::units;
 pub use result_file::{closing_log_lines, configuration_log_lines, result_entry};
-pub use sentences::{parts_a_figure, printable};
+pub use sentences::{parts_a_figure, printable, shortened};
 pub use views::explain;
 #[cfg(feature = "files")]
 pub use views::full;

@@ -10,6 +10,14 @@ pub fn printable(text: &str) -> String {
     )
 }
 
+/// `text`, or its first `most` characters and an ellipsis.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// The sentences of an answer or a conclusion. None has an abbreviation.
 pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(". ").map(str::trim_end)

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gctest_engine::{Choices, Fitted, Scenario, free_memory_bytes};
+use gctest_engine::{Choices, Control, Fitted, Scenario, UiLoop, free_memory_bytes};
 use gctest_record::SystemEventKind;
 use gctest_session::{Launch, Outcome};
 use gctest_workload::Profile;
@@ -101,16 +101,16 @@ impl Runs {
             }
             self.begin(setup, hidden)?;
         }
-        if let Some(launch) = &self.current {
+        if let Some(control) = self.control() {
             awake
                 .hold(Instant::now())
-                .for_each(|warning| launch.warn(warning));
+                .for_each(|warning| control.warn(warning));
         }
-        if let Some((launch, runtime)) = self.drawing().zip(setup.runtime.as_deref()) {
+        if let Some((ui_loop, runtime)) = self.drawing().zip(setup.runtime.as_deref()) {
             if let Some(total) = crate::drawn::frames() {
-                launch.ui_loop().count_drawn(total);
+                ui_loop.count_drawn(total);
             }
-            launch.ui_loop().begin_frame(runtime);
+            ui_loop.begin_frame(runtime);
         }
         Ok(None)
     }
@@ -142,35 +142,39 @@ impl Runs {
             .launch(self.fitted())
             .map_err(|error| format!("cannot start the run: {error}"))?;
         if hidden {
-            launch.note(SystemEventKind::Paused);
+            launch.control().note(SystemEventKind::Paused);
         }
         // A run that is stopped before it begins still leaves a record that says so.
         if self.stopping {
-            launch.cancel();
+            launch.control().cancel();
         }
         (self.current, self.since) = (Some(launch), Instant::now());
         Ok(())
     }
 
-    /// The run under way, if the UI thread draws its frames.
-    fn drawing(&self) -> Option<&Launch> {
-        self.current
-            .as_ref()
-            .filter(|_| self.fitted().request.workload.ui_thread)
+    /// Of the run under way.
+    fn control(&self) -> Option<&Control> {
+        self.current.as_ref().map(Launch::control)
+    }
+
+    /// Of the run under way, if the UI thread draws its frames.
+    fn drawing(&self) -> Option<&UiLoop> {
+        let ui_loop = self.control()?.ui_loop();
+        self.fitted().request.workload.ui_thread.then_some(ui_loop)
     }
 
     pub fn end_frame(&self) -> Option<Duration> {
-        self.drawing()?.ui_loop().end_frame()
+        self.drawing()?.end_frame()
     }
 
     pub fn stop(&mut self) {
         self.stopping = true;
-        self.current.iter().for_each(Launch::cancel);
+        self.control().into_iter().for_each(Control::cancel);
     }
 
     pub fn note(&self, event: SystemEventKind) {
-        if let Some(launch) = &self.current {
-            launch.note(event);
+        if let Some(control) = self.control() {
+            control.note(event);
         }
     }
 
@@ -180,15 +184,11 @@ impl Runs {
             1 => "Running".into(),
             count => format!("Running {} of {count}", self.ended.len() + 1),
         };
-        let marker = || {
-            self.drawing()
-                .map(|launch| launch.ui_loop().marker())
-                .unwrap_or_default()
-        };
+        let marker = || self.drawing().map(UiLoop::marker).unwrap_or_default();
         Progress {
             title,
             subtitle: workload_name(&request.scenario, &request.workload),
-            fraction: self.current.as_ref().map_or(0.0, Launch::progress),
+            fraction: self.control().map_or(0.0, Control::progress),
             elapsed: self.since.elapsed(),
             stopping: self.stopping,
             marker: request.workload.ui_thread.then(marker),

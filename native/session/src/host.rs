@@ -54,9 +54,9 @@ pub fn serve(runtime: Option<Arc<dyn Runtime>>) -> io::Result<()> {
     let mut cancelled_at = None;
     while !launch.ends_within(PROGRESS_INTERVAL) {
         // If the command is gone, the next line finds that out.
-        let _ = send(&socket, &Message::Progress(launch.progress()));
+        let _ = send(&socket, &Message::Progress(launch.control().progress()));
         if interrupt::requested() || socket.is_closed()? {
-            launch.cancel();
+            launch.control().cancel();
             if cancelled_at.get_or_insert_with(Instant::now).elapsed() > CANCEL_PATIENCE {
                 // A managed shutdown would wait for the stuck run.
                 interrupt::exit_at_once(1);

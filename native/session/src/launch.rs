@@ -4,8 +4,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
-use gctest_engine::{Control, Runtime, Stop, UiLoop};
-use gctest_record::{Record, Status, SystemEventKind, Warning};
+use gctest_engine::{Control, Runtime, Stop};
+use gctest_record::{Record, Status};
 
 use crate::{Outcome, Task, log, save};
 
@@ -38,25 +38,8 @@ impl Launch {
         })
     }
 
-    /// From 0 to 1.
-    pub fn progress(&self) -> f64 {
-        self.control.progress()
-    }
-
-    pub fn cancel(&self) {
-        self.control.cancel();
-    }
-
-    pub fn note(&self, event: SystemEventKind) {
-        self.control.note(event);
-    }
-
-    pub fn warn(&self, warning: Warning) {
-        self.control.warn(warning);
-    }
-
-    pub fn ui_loop(&self) -> &UiLoop {
-        self.control.ui_loop()
+    pub fn control(&self) -> &Control {
+        &self.control
     }
 
     /// Whether the run has ended and is saved, after waiting up to `patience` for that.
@@ -77,7 +60,7 @@ impl Launch {
 impl Drop for Launch {
     fn drop(&mut self) {
         if let Some(thread) = self.thread.take() {
-            self.cancel();
+            self.control.cancel();
             let _ = thread.join();
         }
     }

@@ -26,7 +26,7 @@ pub struct Collector<'a> {
 impl<'a> Collector<'a> {
     pub fn of(record: &'a Record) -> Self {
         let runtime = record.environment.runtime.as_ref();
-        let major = runtime.and_then(|runtime| runtime.version.split('.').next()?.parse().ok());
+        let major = runtime.and_then(|runtime| gctest_record::major_version(&runtime.version));
         let mut settings = Self::requested(record);
         settings.extend(variables::settings(&record.environment.gc_variables, major));
         // A variable outranks the program's own file.

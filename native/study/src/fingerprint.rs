@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::layout::holds_study;
-use crate::seal::{self, hex};
+use crate::seal;
 
 const SCRIPTS: [&str; 7] = [".sh", ".ps1", ".py", ".cmd", ".bat", ".fsx", ".csx"];
 const BESIDE_AN_ASSEMBLY: [&str; 5] = [".dll", ".so", ".exe", ".deps.json", ".runtimeconfig.json"];
@@ -143,7 +143,7 @@ impl Fingerprint {
         for (name, value) in &mut inherited {
             // A seal needs this user's key, so it is kept for secrets.
             *value = match mask_variable(name, value) == *value {
-                true => hex(&Sha256::digest(&value)),
+                true => hex::encode(Sha256::digest(&value)),
                 false => seal::of(value.as_bytes()),
             };
         }
@@ -188,7 +188,7 @@ fn digest(path: &Path) -> io::Result<String> {
     let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 18]);
     loop {
         match file.read(&mut buffer)? {
-            0 => return Ok(hex(&hasher.finalize())),
+            0 => return Ok(hex::encode(hasher.finalize())),
             count => hasher.update(&buffer[..count]),
         }
     }

@@ -19,11 +19,7 @@ static KEY: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 pub fn of(secrets: &[u8]) -> String {
     let keyed = Hmac::<Sha256>::new_from_slice(&KEY).expect("HMAC takes a key of any length");
-    hex(&keyed.chain_update(secrets).finalize().into_bytes())
-}
-
-pub fn hex(hash: &[u8]) -> String {
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(keyed.chain_update(secrets).finalize().into_bytes())
 }
 
 /// The user's key, which is `fresh` if there was none.

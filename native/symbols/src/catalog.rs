@@ -199,6 +199,11 @@ impl Catalog {
         self.assemblies[assembly].type_name(CodedIndex { table, row })
     }
 
+    fn namesakes(&self, name: &str) -> impl Iterator<Item = Home> + use<'_> {
+        let homes = self.homes.get(last_part(name));
+        homes.into_iter().flatten().copied()
+    }
+
     /// The type of that name, which may lack its outer type. It is in `assembly` if that is given, at `token` if that is not 0.
     pub fn find(
         &self,
@@ -207,12 +212,7 @@ impl Catalog {
         assembly: Option<usize>,
         token: u32,
     ) -> Shape {
-        let named = self
-            .homes
-            .get(last_part(name))
-            .into_iter()
-            .flatten()
-            .copied();
+        let named = self.namesakes(name);
         let placed = named.filter(|home| assembly.is_none_or(|assembly| home.0 == assembly));
         let wanted = without_arity(name).0;
         let mut fitting = placed.filter(|&home| {
@@ -287,12 +287,7 @@ impl Catalog {
         let home = if to.table == Some(TableId::TypeDef) {
             Some((assembly, to.row))
         } else {
-            let named = self
-                .homes
-                .get(last_part(&name))
-                .into_iter()
-                .flatten()
-                .copied();
+            let named = self.namesakes(&name);
             let mut same = named.filter(|&home| self.name_of(home).as_ref() == Some(&name));
             same.next().filter(|_| same.next().is_none())
         };

@@ -1,8 +1,8 @@
 //! Giving a record's frames their lines.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gctest_record::{Code, Module, Sampled, SourceFile, Stack, StackFrame, Stacks, short_type};
+use gctest_record::{Code, Module, SourceFile, Stack, StackFrame, Stacks, short_type};
 
 use crate::Search;
 use crate::pdb::Pdb;
@@ -49,7 +49,7 @@ pub fn add_lines(stacks: &mut Stacks, search: &Search) {
     }
     let (mut files, mut frames) = (stacks.files.clone(), Vec::new());
     let (mut indexes, mut resolved) = (HashMap::new(), HashMap::new());
-    let mut merged = BTreeMap::<_, Sampled>::new();
+    let mut new_stacks = Vec::new();
     for (stack, deeds) in stacks.stacks.iter().zip(&deeds) {
         let mut new_stack = Vec::new();
         for (frame, deed) in deeds {
@@ -94,19 +94,10 @@ pub fn add_lines(stacks: &mut Stacks, search: &Search) {
             };
             new_stack.extend_from_slice(resolved.entry((frame, deed)).or_insert_with(resolve));
         }
-        *merged.entry((new_stack, stack.type_index)).or_default() += stack.sampled;
+        new_stacks.push(((new_stack, stack.type_index), stack.sampled));
     }
     (stacks.files, stacks.frames) = (files, frames);
-    stacks.stacks =
-        Vec::from_iter(
-            merged
-                .into_iter()
-                .map(|((frames, type_index), sampled)| Stack {
-                    frames,
-                    type_index,
-                    sampled,
-                }),
-        );
+    stacks.stacks = Stack::merged(new_stacks);
 }
 
 /// For compiled code that its map leaves out. `others` is where the method allocates the same type, in all its

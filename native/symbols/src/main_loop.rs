@@ -1,8 +1,8 @@
 //! Stacks that pass through the main loop of Tizen's UI toolkit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use gctest_record::{Sampled, Stack, Stacks};
+use gctest_record::{Stack, Stacks};
 
 const MAIN_LOOP: &str = "Tizen.NUI.NUIApplication.Run";
 
@@ -35,16 +35,9 @@ pub fn blame_handlers(stacks: &mut Stacks) {
             handlers.insert((inlined, stack.type_index), frames.clone());
         }
     }
-    let mut merged = BTreeMap::<_, Sampled>::new();
-    for stack in all {
+    stacks.stacks = Stack::merged(all.into_iter().map(|stack| {
         let key = (stack.frames, stack.type_index);
         let frames = handlers.get(&key).cloned().unwrap_or(key.0);
-        *merged.entry((frames, stack.type_index)).or_default() += stack.sampled;
-    }
-    let merged = merged.into_iter();
-    stacks.stacks = Vec::from_iter(merged.map(|((frames, type_index), sampled)| Stack {
-        frames,
-        type_index,
-        sampled,
+        ((frames, stack.type_index), stack.sampled)
     }));
 }

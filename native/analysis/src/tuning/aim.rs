@@ -1,5 +1,7 @@
 //! What a user wants of the settings.
 
+use itertools::Itertools;
+
 use crate::{Launches, Outcome, Requirement, metric};
 
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ impl Aim {
     pub fn metrics(&self) -> Vec<&str> {
         let named = self.minimize.iter();
         let named = named.chain(self.goals.iter().map(|goal| &goal.metric));
-        unique(named.map(String::as_str))
+        named.map(String::as_str).unique().collect()
     }
 
     /// Those, and the costs that a setting may raise.
@@ -35,8 +37,8 @@ impl Aim {
             .iter()
             .filter(|one| is_app && one.is_users());
         let own = own.map(|one| one.name.as_str());
-        let all = unique(self.metrics().into_iter().chain(own).chain(costs));
-        Vec::from_iter(all.into_iter().filter(|name| is_tunable(name)))
+        let all = self.metrics().into_iter().chain(own).chain(costs);
+        all.unique().filter(|name| is_tunable(name)).collect()
     }
 
     /// Each goal that `set` has a value for, and whether it meets them all.
@@ -59,9 +61,4 @@ impl Aim {
 /// No setting changes what a program allocates, though a larger gen0 hides more of it from the events.
 pub(super) fn is_tunable(name: &str) -> bool {
     name != metric::ALLOCATED
-}
-
-fn unique<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::BTreeSet::new();
-    names.filter(|name| seen.insert(*name)).collect()
 }

@@ -1,4 +1,5 @@
 use gctest_program::{Failure, Figure, Program, Service};
+use itertools::Itertools;
 
 pub const HEADING: &str = "A service under load, and your own metrics";
 const MOST_WARMUPS: i64 = 100;
@@ -24,15 +25,12 @@ pub struct ServiceArgs {
 
 impl ServiceArgs {
     pub fn first_given(&self) -> Option<&'static str> {
-        let options = [
+        super::first_given([
             ("--ready", self.ready.is_some()),
             ("--load", self.load.is_some()),
             ("--gain", !self.gain.is_empty()),
             ("--cost", !self.cost.is_empty()),
-        ];
-        options
-            .into_iter()
-            .find_map(|(name, given)| given.then_some(name))
+        ])
     }
 
     pub fn apply(&self, program: Program) -> Result<Program, Failure> {
@@ -58,16 +56,9 @@ impl ServiceArgs {
         let figures = [&self.gain[..], &self.cost].concat();
         // A goal may spell a name in any of these ways.
         let plain = |figure: &Figure| figure.name.to_lowercase().replace('-', "_");
-        for (place, figure) in figures.iter().enumerate() {
-            if figures[..place]
-                .iter()
-                .any(|earlier| plain(earlier) == plain(figure))
-            {
-                return Err(Failure::bad_input(format!(
-                    "{}: that name is given twice",
-                    figure.option()
-                )));
-            }
+        if let Some(again) = figures.iter().duplicates_by(|figure| plain(figure)).next() {
+            let problem = format!("{}: that name is given twice", again.option());
+            return Err(Failure::bad_input(problem));
         }
         Ok(Program {
             service,

@@ -3,10 +3,7 @@ use gctest_record::App;
 
 use super::program::HEADING;
 use super::service::{self, ServiceArgs};
-use super::{RecordingArgs, WorkloadArgs};
-
-/// The one option that a scenario and a command share.
-const SECONDS: &str = "seconds";
+use super::{RecordingArgs, SECONDS, WorkloadArgs, first_given};
 
 /// What to measure: a scenario, or the command after `--`.
 #[derive(clap::Args, Clone)]
@@ -52,10 +49,7 @@ impl SubjectArgs {
                 workload.scenario.as_deref() == Some(App::SCENARIO),
             ),
         ];
-        let given = only_for_commands
-            .into_iter()
-            .find_map(|(option, given)| given.then_some(option));
-        match given.or(self.service.first_given()) {
+        match first_given(only_for_commands).or(self.service.first_given()) {
             Some(option) => Err(needs_command(option)),
             None => Ok(workload
                 .requests()?
@@ -66,14 +60,7 @@ impl SubjectArgs {
     }
 
     fn program(&self) -> Result<Program, Failure> {
-        let mut workload = self.workload.clone();
-        let seconds = workload.options.0.remove(SECONDS);
-        workload.scenario.take_if(|name| name == App::SCENARIO);
-        if let Some(option) = workload.first_given() {
-            return Err(Failure::bad_input(format!(
-                "{option} is for gctest's own scenarios, not for a command; the program's own options go after --"
-            )));
-        }
+        let seconds = self.workload.seconds_alone().map_err(|option| Failure::bad_input(format!("{option} is  for gctest's own scenarios, not for a command; the program's own options go after --")))?;
         self.service.apply(Program {
             command: self.command.clone(),
             scope: self.recording.scope(seconds.as_deref())?,

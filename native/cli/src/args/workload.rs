@@ -1,25 +1,27 @@
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gctest_engine::{Choices, Request, RequestError, Scenario, scenarios};
 use gctest_program::Failure;
-use gctest_record::{EventSource, Heap};
+use gctest_record::{App, EventSource, Heap};
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
 
 use super::ProfileArgs;
+use super::given::first_given;
 use super::scenario_options::{HEADING, ScenarioOptions};
 
 const DEFAULT_SCENARIO: &str = gctest_workload::scenarios::trees::SCENARIO.name;
 
-#[derive(Clone, Copy, ValueEnum)]
-enum HeapArg {
-    Managed,
-    Native,
-}
+/// The one option that a scenario shares with the user's own program.
+pub const SECONDS: &str = "seconds";
 
-#[derive(Clone, Copy, ValueEnum)]
-#[value(rename_all = "snake_case")]
-enum EventsArg {
-    EventPipe,
-    EventListener,
-    Counters,
+/// Takes one of `words`, which are what a record calls the values.
+fn one_of<T, const N: usize>(words: [&'static str; N]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    let read = |word: String| serde_json::from_value(word.to_lowercase().into());
+    PossibleValuesParser::new(words).try_map(read)
 }
 
 #[derive(Args, Clone)]
@@ -30,18 +32,13 @@ pub struct WorkloadArgs {
     #[arg(long)]
     pub quick: bool,
     /// The heap to allocate on; native is Rust's allocator, a reference with no collector
-    #[arg(long, value_enum, ignore_case = true, default_value = "managed", help_heading = HEADING)]
-    heap: HeapArg,
+    #[arg(long, ignore_case = true, default_value = "managed", help_heading = HEADING)]
+    #[arg(value_parser = one_of::<Heap, _>(["managed", "native"]))]
+    heap: Heap,
     /// The best source of GC events to use
-    #[arg(
-        long,
-        value_enum,
-        ignore_case = true,
-        value_name = "SOURCE",
-        default_value = "event_pipe",
-        help_heading = HEADING
-    )]
-    events: EventsArg,
+    #[arg(long, ignore_case = true, value_name = "SOURCE", default_value = "event_pipe", help_heading = HEADING)]
+    #[arg(value_parser = one_of::<EventSource, _>(["event_pipe", "event_listener", "counters"]))]
+    events: EventSource,
     #[command(flatten)]
     pub profile: ProfileArgs,
     #[command(flatten)]
@@ -49,11 +46,8 @@ pub struct WorkloadArgs {
 }
 
 fn scenario_help() -> String {
-    let names: Vec<&str> = scenarios::ALL
-        .iter()
-        .map(|scenario| scenario.name)
-        .collect();
-    format!("{} or all [default: {DEFAULT_SCENARIO}]", names.join(", "))
+    let names = scenarios::ALL.iter().map(|one| one.name).join(", ");
+    format!("{names} or all [default: {DEFAULT_SCENARIO}]")
 }
 
 impl WorkloadArgs {
@@ -61,28 +55,31 @@ impl WorkloadArgs {
         self.scenario.as_deref().unwrap_or(DEFAULT_SCENARIO)
     }
 
+    /// For the user's own program: `--seconds` as typed. The error is the first other argument that is given.
+    pub fn seconds_alone(&self) -> Result<Option<String>, String> {
+        let mut rest = self.clone();
+        let seconds = rest.options.0.remove(SECONDS);
+        rest.scenario.take_if(|name| name == App::SCENARIO);
+        rest.first_given().map_or(Ok(seconds), Err)
+    }
+
     /// The first of these arguments that is not at its default, as typed.
-    pub fn first_given(&self) -> Option<String> {
+    fn first_given(&self) -> Option<String> {
         let profile = &self.profile;
         let fixed = [
             ("quick", self.quick),
-            ("heap", !matches!(self.heap, HeapArg::Managed)),
-            ("events", !matches!(self.events, EventsArg::EventPipe)),
+            ("heap", self.heap != Heap::Managed),
+            ("events", self.events != EventSource::EventPipe),
             ("profile", profile.profile.is_some()),
             ("name", profile.name.is_some()),
             ("threads", profile.threads.is_some()),
             ("iterations", profile.iterations.is_some()),
         ];
-        let mut names = fixed
-            .iter()
-            .filter(|(_, given)| *given)
-            .map(|(name, _)| *name)
-            .chain(self.options.0.keys().map(String::as_str));
-        let scenario = self
-            .scenario
-            .as_ref()
-            .map(|name| format!("the word {name:?}"));
-        scenario.or(names.next().map(|name| format!("--{name}")))
+        let option = first_given(fixed).or(self.options.0.keys().next().map(String::as_str));
+        match &self.scenario {
+            Some(name) => Some(format!("the word {name:?}")),
+            None => option.map(|name| format!("--{name}")),
+        }
     }
 
     /// A checked request for the scenario, or one for each under `all`.
@@ -91,17 +88,10 @@ impl WorkloadArgs {
             profile: self.profile.load()?,
             threads: self.profile.threads,
             iterations: self.profile.iterations,
-            heap: match self.heap {
-                HeapArg::Managed => Heap::Managed,
-                HeapArg::Native => Heap::Native,
-            },
+            heap: self.heap,
             quick: self.quick,
             options: self.options.0.clone(),
-            events: match self.events {
-                EventsArg::EventPipe => EventSource::EventPipe,
-                EventsArg::EventListener => EventSource::EventListener,
-                EventsArg::Counters => EventSource::Counters,
-            },
+            events: self.events,
         };
         let requests = if self.scenario().eq_ignore_ascii_case("all") {
             scenarios::ALL
@@ -123,11 +113,8 @@ impl WorkloadArgs {
             ("profile", self.profile.profile.is_some()),
             ("name", self.profile.name.is_some()),
         ];
-        match given
-            .iter()
-            .find(|(_, given)| *given && !scenario.uses_profile())
-        {
-            Some((option, _)) => Err(RequestError::Option(format!(
+        match first_given(given).filter(|_| !scenario.uses_profile()) {
+            Some(option) => Err(RequestError::Option(format!(
                 "--{option} does not apply to {}, which uses no profile",
                 scenario.name
             ))),

@@ -1,4 +1,3 @@
-use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,6 +9,7 @@ use gctest_program::{
 use gctest_record::{EventSource, Record, Status};
 use gctest_session::{default_folder, interrupt};
 use gctest_tizen::{Attached, Fault, Sdb, SecurityProfile};
+use itertools::Itertools;
 
 use crate::output;
 
@@ -50,12 +50,7 @@ impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
         let programs: Vec<PathBuf> = match self.dotnet.as_deref() {
             Some(named) => vec![dotnet::find(Some(named))?],
-            None => {
-                let mut seen = HashSet::new();
-                dotnet::installed()
-                    .filter(|program| seen.insert(program.canonicalize().ok()))
-                    .collect()
-            }
+            None => Vec::from_iter(dotnet::installed().unique_by(|one| one.canonicalize().ok())),
         };
         if programs.is_empty() {
             show("runtime", &Err(dotnet::HOW_TO_GET.into()))?;
@@ -75,11 +70,7 @@ impl Args {
             .map(|()| format!("{} can be written", default_folder().display()));
         show("results", &results.map_err(|failure| failure.message))?;
         show_tizen_tools(self.sdb)?;
-        Ok(if interrupt::requested() {
-            Exit::Interrupted
-        } else {
-            exit
-        })
+        Ok(output::unless_interrupted(exit))
     }
 }
 
@@ -152,14 +143,10 @@ fn show_tizen_tools(sdb: Option<PathBuf>) -> Result<(), Failure> {
 
 fn devices(attached: Result<Vec<Attached>, Fault>) -> CheckResult {
     let attached = attached.map_err(|fault| fault.to_string())?;
-    let listed: Vec<String> = attached
-        .iter()
-        .map(|device| format!("{} ({}): {}", device.name, device.serial, device.state))
-        .collect();
-    Ok(if listed.is_empty() {
-        "no device is attached; connect one with: sdb connect ADDRESS".into()
-    } else {
-        listed.join("\n")
+    let line = |device: &Attached| format!("{} ({}): {}", device.name, device.serial, device.state);
+    Ok(match attached.is_empty() {
+        true => "no device is attached; connect one with: sdb connect ADDRESS".into(),
+        false => attached.iter().map(line).join("\n"),
     })
 }
 

@@ -75,13 +75,7 @@ impl Args {
         } else if !records.is_empty() {
             output::records(&records, self.json, self.launches > 1 || all.len() > 1)?;
         }
-        launched.map(|()| {
-            if interrupt::requested() {
-                Exit::Interrupted
-            } else {
-                exit
-            }
-        })
+        launched.map(|()| output::unless_interrupted(exit))
     }
 
     fn launch(&self, configuration: &Configuration, round: u32) -> Result<Outcome, Failure> {

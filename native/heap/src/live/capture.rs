@@ -3,7 +3,6 @@
 //! A session that asks for the walk gets nothing until the walk has ended, so the target would hold all of it. A
 //! session that is already listening streams during the pause. So one listens, and another asks.
 
-use std::fmt;
 use std::io::{self, BufReader, Read};
 
 use gctest_nettrace::{Item, Order, Provider, Reader, Rundown};
@@ -27,62 +26,31 @@ const LEAST_BUFFER_MIB: (u64, u64) = (8, 32);
 const ATTEMPTS: u32 = 3;
 
 /// Why there is no snapshot. The process is unharmed.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    TooLittleMemory {
-        spare_bytes: u64,
-        needed_bytes: u64,
-    },
+    #[error(
+        "the process has {} of memory left, and a safe snapshot needs {}\n  raise its limit, or take the snapshot before it has grown so far",
+        bytes(*.spare_bytes),
+        bytes(*.needed_bytes)
+    )]
+    TooLittleMemory { spare_bytes: u64, needed_bytes: u64 },
     /// Reading the walk could bring the kernel to kill the target.
-    TooLittleToRead {
-        spare_bytes: u64,
-        needed_bytes: u64,
-    },
-    LostEvents {
-        buffer_mib: u32,
-    },
+    #[error(
+        "reading the snapshot needs about {}, and gctest has {} left\n  free some memory, or run gctest outside the process's container",
+        bytes(*.needed_bytes),
+        bytes(*.spare_bytes)
+    )]
+    TooLittleToRead { spare_bytes: u64, needed_bytes: u64 },
+    #[error(
+        "the runtime dropped a part of the heap in each of {ATTEMPTS} attempts, since its buffer of {buffer_mib} MiB filled faster than it could be read\n  leave gctest a free CPU, or give the process more memory"
+    )]
+    LostEvents { buffer_mib: u32 },
+    #[error(
+        "the runtime did not walk its heap; it may still be starting, or be in a region without collections"
+    )]
     NoWalk,
-    Failed(io::Error),
-}
-
-impl From<io::Error> for Refusal {
-    fn from(error: io::Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::TooLittleMemory {
-                spare_bytes,
-                needed_bytes,
-            } => write!(
-                out,
-                "the process has {} of memory left, and a safe snapshot needs {}\n  raise its limit, or take the snapshot before it has grown so far",
-                bytes(spare_bytes),
-                bytes(needed_bytes)
-            ),
-            Self::TooLittleToRead {
-                spare_bytes,
-                needed_bytes,
-            } => write!(
-                out,
-                "reading the snapshot needs about {}, and gctest has {} left\n  free some memory, or run gctest outside the process's container",
-                bytes(needed_bytes),
-                bytes(spare_bytes)
-            ),
-            Self::LostEvents { buffer_mib } => write!(
-                out,
-                "the runtime dropped a part of the heap in each of {ATTEMPTS} attempts, since its buffer of {buffer_mib} MiB filled faster than it could be read\n  leave gctest a free CPU, or give the process more memory"
-            ),
-            Self::NoWalk => write!(
-                out,
-                "the runtime did not walk its heap; it may still be starting, or be in a region without collections"
-            ),
-            Self::Failed(ref error) => error.fmt(out),
-        }
-    }
+    #[error(transparent)]
+    Failed(#[from] io::Error),
 }
 
 /// At most half of what the target has left.

@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use gctest_nettrace::{Event, Item, Order, Provider, Reader, Rundown};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Target;
@@ -164,13 +165,8 @@ impl Sample {
             let first = |address| self.alive.partition_point(|entry| entry.0 < address);
             first(range.start)..first(range.end)
         };
-        let mut touched: Vec<_> = collection
-            .condemned
-            .iter()
-            .flat_map(|(_, range)| within(range))
-            .collect();
-        touched.sort_unstable();
-        touched.dedup();
+        let touched = (collection.condemned.iter()).flat_map(|(_, range)| within(range));
+        let mut touched = touched.sorted_unstable().dedup().collect_vec();
         let can_die = !collection.condemned.is_empty();
         if !can_die && collection.survivors.iter().any(|run| run.0 != run.2) {
             touched = (0..self.alive.len()).collect();

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read, Write};
 
+use gctest_record::major_version;
+
 /// The runtime's walk takes about this long for each object.
 const WALK_NS_PER_OBJECT: u64 = 150;
 /// A heap of small objects has about one for so many bytes of the process.
@@ -33,10 +35,8 @@ pub trait Target {
 
 /// About the longest that a snapshot stops the target for, judged by its size.
 pub fn expected_stop_ns(target: &dyn Target) -> Option<u64> {
-    let major = target
-        .version()
-        .and_then(|version| version.split('.').next()?.parse().ok());
+    let major = target.version().as_deref().and_then(major_version);
     // Before .NET 10, ending a snapshot walks the heap again and then collects once more.
-    let fifths = if major >= Some(10u32) { 5 } else { 12 };
+    let fifths = if major >= Some(10) { 5 } else { 12 };
     Some(target.resident_bytes()? / BYTES_PER_OBJECT * WALK_NS_PER_OBJECT * fifths / 5)
 }

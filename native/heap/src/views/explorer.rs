@@ -16,10 +16,7 @@ const LONGEST_TEXT: usize = 400;
 const OPEN_PARTS: u64 = 10;
 
 fn cut(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
+    gctest_report::shortened(text, LONGEST_TEXT)
 }
 
 pub fn of(census: &Census) -> Block {

@@ -3,7 +3,7 @@
 use std::io::{self, Cursor, ErrorKind, Read, Write};
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Fault;
 use super::link::Link;
@@ -13,6 +13,8 @@ const QUIET: Duration = Duration::from_millis(100);
 /// It carries one request, which is sent at the first read. A read times out when the runtime is
 /// quiet, and outlasts a link that drops and comes back. Any other error holds a [`Fault`].
 pub struct Tunnel {
+    /// How long a read waits for a quiet runtime, beyond a moment.
+    pub patience: Duration,
     link: Arc<Link>,
     id: u64,
     /// `None` once it is sent.
@@ -25,6 +27,7 @@ pub struct Tunnel {
 impl Tunnel {
     pub(super) fn new(link: Arc<Link>) -> Self {
         Self {
+            patience: Duration::ZERO,
             link,
             id: rand::random::<u32>().into(),
             request: Some(Vec::new()),
@@ -47,10 +50,16 @@ impl Tunnel {
 
 impl Read for Tunnel {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let asked = Instant::now();
         let is_used_up = self.part.position() == self.part.get_ref().len() as u64;
-        if is_used_up && self.fetch().map_err(io::Error::other)? && self.part.get_ref().is_empty() {
+        while is_used_up
+            && self.fetch().map_err(io::Error::other)?
+            && self.part.get_ref().is_empty()
+        {
             thread::sleep(QUIET);
-            return Err(ErrorKind::TimedOut.into());
+            if asked.elapsed() >= self.patience {
+                return Err(ErrorKind::TimedOut.into());
+            }
         }
         self.part.read(buffer)
     }

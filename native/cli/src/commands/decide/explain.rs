@@ -5,6 +5,7 @@ use gctest_program::{Exit, Failure};
 use gctest_report::explain::{self, explain, time_spent, why};
 use gctest_study::records;
 use gctest_symbols::source_line;
+use itertools::Itertools;
 use serde_json::json;
 
 use crate::args::SymbolsArgs;
@@ -62,9 +63,8 @@ impl Args {
             _ if self.json => output::json(&versioned)?,
             _ => {
                 let pairs = chosen.iter().zip(&explanations);
-                let texts =
-                    pairs.map(|(launch, found)| explain::causes(&launch.record, found).to_text());
-                output::text(texts.collect::<Vec<_>>().join("\n"))?;
+                let causes = pairs.map(|(launch, found)| explain::causes(&launch.record, found));
+                output::text(causes.map(|one| one.to_text()).join("\n"))?;
             }
         }
         Ok(Exit::Done)

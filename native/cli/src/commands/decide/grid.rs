@@ -1,12 +1,12 @@
 //! From lists of values on the command line to every combination of them.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Command, FromArgMatches};
 use gctest_program::{Conditions, Configuration, Failure, Subject, Variable};
 use gctest_settings::{Setting, SettingError};
 use gctest_study::Cell;
+use itertools::Itertools;
 
 use crate::args::{PROGRAM_HEADING, SubjectArgs, needs_command};
 
@@ -73,8 +73,7 @@ fn refuse_repeats<'a>(
     option: &str,
     names: impl Iterator<Item = &'a String>,
 ) -> Result<(), Failure> {
-    let mut seen = BTreeSet::new();
-    match names.into_iter().find(|name| !seen.insert(*name)) {
+    match names.duplicates().next() {
         Some(name) => Err(Failure::bad_input(format!(
             "{option} {name} is given twice; list its values once, as {option} {name}=A,B"
         ))),
@@ -139,10 +138,7 @@ impl Grid {
             )));
         }
         if !values.is_empty() {
-            let pairs = self
-                .drafts
-                .iter()
-                .flat_map(|draft| values.iter().map(move |value| (draft.clone(), value)));
+            let pairs = self.drafts.drain(..).cartesian_product(values);
             let drafts = pairs.map(|(mut draft, value)| {
                 let label = choose(&mut draft, value).filter(|_| values.len() > 1);
                 draft.labels.extend(label);

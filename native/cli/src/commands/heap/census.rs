@@ -47,34 +47,21 @@ enum Format {
     Census(fn(&Census) -> String),
 }
 
-const FORMATS: [(&str, Content, Format); 6] = [
-    ("html", Content::Report, Format::Census(Census::page)),
-    ("htm", Content::Report, Format::Census(Census::page)),
-    (
-        "md",
-        Content::Report,
-        Format::Census(|census| census.document().to_markdown()),
-    ),
-    (
-        "txt",
-        Content::Report,
-        Format::Census(|census| census.document().to_text()),
-    ),
-    (
-        "gcdump",
-        Content::Snapshot,
-        Format::Snapshot(formats::gcdump::write),
-    ),
-    (
-        "gcheap",
-        Content::Snapshot,
-        Format::Snapshot(formats::saved::write),
-    ),
+const FORMATS: [(&str, Format); 6] = [
+    ("html", Format::Census(Census::page)),
+    ("htm", Format::Census(Census::page)),
+    ("md", Format::Census(|of| of.document().to_markdown())),
+    ("txt", Format::Census(|of| of.document().to_text())),
+    ("gcdump", Format::Snapshot(formats::gcdump::write)),
+    ("gcheap", Format::Snapshot(formats::saved::write)),
 ];
 
 impl Args {
     pub fn run(self) -> Result<Exit, Failure> {
-        let outputs = formats_of(&self.output, &FORMATS)?;
+        let outputs = formats_of(&self.output, &FORMATS, |format| match format {
+            Format::Snapshot(_) => Content::Snapshot,
+            Format::Census(_) => Content::Report,
+        })?;
         let mut naming = self.symbols.naming()?;
         let snapshot = match pid_in(&self.source) {
             Some(pid) => self.take(pid, &mut naming)?,

@@ -7,6 +7,7 @@ use chrono::Local;
 use gctest_files::Readers;
 use gctest_heap::{Naming, Snapshot, formats};
 use gctest_program::Failure;
+use itertools::Itertools;
 
 use crate::output_file::Content;
 
@@ -61,11 +62,7 @@ pub fn in_order(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         path.to_string_lossy()
             .replace(|letter: char| letter.is_ascii_digit(), "")
     };
-    if files.is_sorted()
-        && files
-            .windows(2)
-            .all(|pair| pattern(&pair[0]) == pattern(&pair[1]))
-    {
+    if files.is_sorted() && files.iter().map(pattern).all_equal() {
         files.sort_by_cached_key(|path| {
             let name = path.to_string_lossy();
             let numbers = name
@@ -109,21 +106,16 @@ pub fn pid_in(word: &Path) -> Option<u32> {
 /// Each file of `-o` with its format, if all can be written.
 pub fn formats_of<Format: Copy>(
     paths: &[PathBuf],
-    formats: &[(&str, Content, Format)],
+    formats: &[(&str, Format)],
+    content: fn(Format) -> Content,
 ) -> Result<Vec<(PathBuf, Format)>, Failure> {
     let format_of = |path: &PathBuf| {
         let ending = path.extension().unwrap_or_default();
-        let Some(&(_, content, format)) = formats
-            .iter()
-            .find(|(known, ..)| ending.eq_ignore_ascii_case(known))
-        else {
-            let endings: Vec<_> = formats
-                .iter()
-                .map(|(ending, ..)| format!(".{ending}"))
-                .collect();
-            let (path, endings) = (path.display(), endings.join(", "));
+        let is_it = |(known, _): &&(&str, Format)| ending.eq_ignore_ascii_case(known);
+        let Some(&(_, format)) = formats.iter().find(is_it) else {
+            let (path, endings) = (path.display(), formats.iter().map(|of| of.0).join(", ."));
             return Err(Failure::bad_input(format!(
-                "{path} must end in one of {endings}, which gives its format"
+                "{path} must end in one of .{endings}, which gives its format"
             )));
         };
         // Snapshots take long and stop the program, so a slip must show before them.
@@ -137,7 +129,7 @@ pub fn formats_of<Format: Copy>(
                 folder.display()
             )));
         }
-        content.check(path).map(|()| (path.clone(), format))
+        content(format).check(path).map(|()| (path.clone(), format))
     };
     paths.iter().map(format_of).collect()
 }

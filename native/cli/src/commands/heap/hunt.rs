@@ -58,18 +58,18 @@ enum Format {
     Junit,
 }
 
-const FORMATS: [(&str, Content, Format); 5] = [
-    ("html", Content::Report, Format::Page),
-    ("htm", Content::Report, Format::Page),
-    ("md", Content::Report, Format::Markdown),
-    ("txt", Content::Report, Format::Text),
-    ("xml", Content::Report, Format::Junit),
+const FORMATS: [(&str, Format); 5] = [
+    ("html", Format::Page),
+    ("htm", Format::Page),
+    ("md", Format::Markdown),
+    ("txt", Format::Text),
+    ("xml", Format::Junit),
 ];
 
 impl HuntArgs {
     /// Refuses what would fail only after the snapshots.
     pub fn check(&self) -> Result<Naming, Failure> {
-        formats_of(&self.output, &FORMATS)?;
+        formats_of(&self.output, &FORMATS, |_| Content::Report)?;
         self.symbols.naming()
     }
 
@@ -88,7 +88,7 @@ impl HuntArgs {
             true => output::json(verdict)?,
             false => output::text(verdict.document().to_text())?,
         }
-        for (path, format) in formats_of(&self.output, &FORMATS)? {
+        for (path, format) in formats_of(&self.output, &FORMATS, |_| Content::Report)? {
             let contents = match format {
                 Format::Page => {
                     let mut snapshot = None;

@@ -14,7 +14,7 @@ use gctest_session::Outcome;
 use super::files::{self, pid_in};
 use super::hunt::{Hunt, HuntArgs};
 use super::target::Local;
-use crate::args::{ConditionArgs, PROGRAM_HEADING, parse_seconds};
+use crate::args::{ConditionArgs, PROGRAM_HEADING, first_given, parse_seconds};
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -212,7 +212,7 @@ impl Args {
             ("--skip", self.skip.is_some()),
             ("--allocations", self.allocations),
         ];
-        if let Some((option, _)) = only_live.iter().find(|(_, given)| *given) {
+        if let Some(option) = first_given(only_live) {
             return Err(Failure::bad_input(format!(
                 "{option} is for one process or a command, not for saved snapshots"
             )));

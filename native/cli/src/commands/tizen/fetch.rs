@@ -85,7 +85,7 @@ impl Args {
                 return Ok(app);
             }
         }
-        RemoteApp::start(device, id, None, self.results.listen.address()).map_err(failure)
+        self.results.listen.start(device, id, None)
     }
 }
 

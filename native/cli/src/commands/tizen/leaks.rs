@@ -68,8 +68,7 @@ impl Args {
             scenario: "leaks".into(),
             ..RunOrder::default()
         };
-        let app = RemoteApp::start(device, id, Some(order), self.listen.address());
-        let target = OnDevice(app.map_err(failure)?);
+        let target = OnDevice(self.listen.start(device, id, Some(&order))?);
         target.0.process().map_err(failure)?;
         output::note(format_args!(
             "{}: open a page and go back, for each page that you suspect. Do the same after each snapshot, \

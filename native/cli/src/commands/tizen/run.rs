@@ -6,7 +6,7 @@ use gctest_program::{Exit, Failure};
 use gctest_record::{App, EventSource, Heap, Record};
 use gctest_remote::RunOrder;
 use gctest_session::{Outcome, Recorder, interrupt};
-use gctest_tizen::{AppId, Device, Package, RemoteApp};
+use gctest_tizen::{AppId, Device, Package};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
@@ -15,13 +15,11 @@ use super::notes;
 use super::progress::DeviceProgress;
 use super::recording::{self, Lines};
 use super::targets::{ResultArgs, TargetArgs, Targets, failure};
-use crate::args::{RecordingArgs, SymbolsArgs, WorkloadArgs};
+use crate::args::{RecordingArgs, SECONDS, SymbolsArgs, WorkloadArgs};
 use crate::output;
 
 /// Of all devices, each with its device's serial.
 type Outcomes = Mutex<Vec<(String, Outcome)>>;
-
-const SECONDS: &str = "seconds";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -125,13 +123,8 @@ impl Args {
                 launches,
                 &outcomes,
                 |_, folder| {
-                    let app = RemoteApp::start(
-                        device,
-                        &id,
-                        Some(order.clone()),
-                        self.results.listen.address(),
-                    );
-                    recording::follow(&app.map_err(failure)?, folder, lines, symbols.as_ref())
+                    let app = self.results.listen.start(device, &id, Some(&order))?;
+                    recording::follow(&app, folder, lines, symbols.as_ref())
                 },
             )
         });
@@ -163,14 +156,9 @@ impl Args {
     }
 
     fn recording_order(&self) -> Result<RunOrder, Failure> {
-        let mut workload = self.workload.clone();
-        let seconds = workload.options.0.remove(SECONDS);
-        workload.scenario.take_if(|name| name == App::SCENARIO);
-        if let Some(option) = workload.first_given() {
-            return Err(Failure::bad_input(format!(
-                "{option} is for gctest's own scenarios, not for --app"
-            )));
-        }
+        let refuse = |option| format!("{option} is  for gctest's own scenarios, not for --app");
+        let seconds = self.workload.seconds_alone().map_err(refuse);
+        let seconds = seconds.map_err(Failure::bad_input)?;
         let limit_ms = RecordingArgs::default().scope(seconds.as_deref())?.limit_ms;
         Ok(RunOrder {
             scenario: App::SCENARIO.into(),
@@ -218,15 +206,9 @@ impl Args {
         order: &RunOrder,
         progress: impl FnMut(f64),
     ) -> Result<Record, Failure> {
-        let app = RemoteApp::start(
-            device,
-            &AppId::ours(),
-            Some(order.clone()),
-            self.results.listen.address(),
-        );
-        let json = app
-            .and_then(|app| notes::during(&app, || app.follow(progress)))
-            .map_err(failure)?;
+        let listen = &self.results.listen;
+        let app = listen.start(device, &AppId::ours(), Some(order))?;
+        let json = notes::during(&app, || app.follow(progress)).map_err(failure)?;
         let mut records = Record::parse(json.as_bytes())
             .map_err(|error| Failure::failed(format!("what the app sent {error}")))?;
         Ok(records.swap_remove(0))

@@ -70,14 +70,16 @@ pub fn add(samples: io::Result<Trace>, symbols: &Search, record: &mut Record) {
 
 /// The trace of a session that lasts as long as `during`.
 fn trace(app: &RemoteApp, session: &Session, during: impl FnOnce()) -> io::Result<File> {
-    let (mut tunnel, mut file) = (Patient(app.tunnel()), tempfile::tempfile()?);
+    let (mut tunnel, mut file) = (app.tunnel(), tempfile::tempfile()?);
+    tunnel.patience = PATIENCE;
     let id = ipc::start_tracing(&mut tunnel, session)?;
-    let is_stopped = AtomicBool::new(false);
+    let (mut stopper, is_stopped) = (app.tunnel(), AtomicBool::new(false));
+    (tunnel.patience, stopper.patience) = (Duration::ZERO, PATIENCE);
     thread::scope(|scope| {
-        scope.spawn(|| store(tunnel.0, &file, &is_stopped));
+        scope.spawn(|| store(tunnel, &file, &is_stopped));
         during();
         // An app that has gone has stopped it already.
-        let _ = ipc::stop_tracing(Patient(app.tunnel()), id);
+        let _ = ipc::stop_tracing(stopper, id);
         is_stopped.store(true, Relaxed);
     });
     file.rewind().map(|()| file)
@@ -96,31 +98,5 @@ fn store(mut tunnel: Tunnel, mut file: &File, is_stopped: &AtomicBool) -> io::Re
             Err(_) => {}
         }
         heard = Instant::now();
-    }
-}
-
-/// A tunnel that waits for a command's answer.
-struct Patient(Tunnel);
-
-impl Read for Patient {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let asked = Instant::now();
-        loop {
-            match self.0.read(buffer) {
-                Err(error) if error.kind() == ErrorKind::TimedOut && asked.elapsed() < PATIENCE => {
-                }
-                read => return read,
-            }
-        }
-    }
-}
-
-impl Write for Patient {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }

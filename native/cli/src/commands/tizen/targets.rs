@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use clap::value_parser;
 use gctest_program::{Exit, Failure, prepare_folder};
+use gctest_remote::RunOrder;
 use gctest_session::{default_folder, interrupt};
-use gctest_tizen::{Attached, Device, Fault, Sdb};
+use gctest_tizen::{AppId, Attached, Device, Fault, RemoteApp, Sdb};
 
 use crate::output;
 
@@ -84,12 +85,17 @@ pub struct ListenArgs {
 }
 
 impl ListenArgs {
-    pub fn address(&self) -> Ipv4Addr {
-        if self.listen.eq_ignore_ascii_case("all") {
-            Ipv4Addr::UNSPECIFIED
-        } else {
-            Ipv4Addr::LOCALHOST
-        }
+    pub fn start<'a>(
+        &self,
+        device: &'a Device,
+        id: &AppId,
+        order: Option<&RunOrder>,
+    ) -> Result<RemoteApp<'a>, Failure> {
+        let address = match self.listen.eq_ignore_ascii_case("all") {
+            true => Ipv4Addr::UNSPECIFIED,
+            false => Ipv4Addr::LOCALHOST,
+        };
+        RemoteApp::start(device, id, order.cloned(), address).map_err(failure)
     }
 }
 
@@ -109,12 +115,7 @@ impl Targets {
     /// Does `work` on each device, on a thread of its own, and reports each failure as it comes.
     /// From here on, Ctrl-C only sets a flag, so that the devices are left tidy.
     pub fn each(&self, work: impl Fn(&Device) -> Result<Exit, Failure> + Sync) -> Exit {
-        let exit = self.each_until_ctrl_c(work);
-        if interrupt::requested() {
-            Exit::Interrupted
-        } else {
-            exit
-        }
+        output::unless_interrupted(self.each_until_ctrl_c(work))
     }
 
     /// As [`Targets::each`], for work that Ctrl-C brings to its normal end.

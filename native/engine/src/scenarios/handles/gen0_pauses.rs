@@ -23,11 +23,11 @@ const KINDS: [(&str, Option<Kind>); 5] = [
 ];
 
 pub(super) struct Gen0Pauses {
-    most: u64,
-    steps: u64,
-    samples: u64,
+    pub most: u64,
+    pub steps: u64,
+    pub samples: u64,
     /// Each measurement's name and collections.
-    taken: Vec<(String, RangeInclusive<u64>)>,
+    pub taken: Vec<(String, RangeInclusive<u64>)>,
 }
 
 impl Part for Gen0Pauses {
@@ -63,29 +63,22 @@ impl Part for Gen0Pauses {
 }
 
 impl Gen0Pauses {
-    pub(super) fn new(most: u64, steps: u64, samples: u64) -> Self {
-        Self {
-            most,
-            steps,
-            samples,
-            taken: Vec::new(),
-        }
-    }
-
     fn grow_and_sample(
         &mut self,
         bench: PartContext,
         name: &str,
         kind: Option<Kind>,
     ) -> Result<(), Stop> {
-        let mut list = HandleList::new(bench.managed, bench.control, self.most);
+        let managed = bench.managed;
+        let mut list = HandleList::new(managed, bench.control, self.most);
         for step in 0..self.steps {
             let [before, live] =
                 [step, step + 1].map(|step| (self.most * step / self.steps) as usize);
-            match kind {
-                Some(_) => list.alloc_existing(bench.managed, kind, before..live)?,
-                None => list.add_dependents(bench.managed, before..live)?,
-            }
+            list.in_batches(before..live, |first, batch| match kind {
+                Some(_) => managed.alloc_existing(kind, first, batch),
+                // The runtime keeps these handles itself, so the list only cuts the work into batches.
+                None => managed.add_dependents(first..first + batch.len() as u32),
+            })?;
             // With one step the count is left out, so that runs at different counts can be compared.
             let suffix = if self.steps == 1 {
                 String::new()

@@ -45,16 +45,21 @@ fn run(run: &mut Context) -> Result<(), Stop> {
     let control = run.control;
     let samples = run.option(&SAMPLES);
     let all: [Box<dyn Part>; 3] = [
-        Box::new(Stress::new(run.option(&HANDLES), run.option(&LOOPS))),
+        Box::new(Stress {
+            handles: run.option(&HANDLES),
+            loops: run.option(&LOOPS),
+            full_and_empty: Vec::new(),
+        }),
         Box::new(Throughput {
             operations: run.option(&OPERATIONS),
             samples,
         }),
-        Box::new(Gen0Pauses::new(
-            run.option(&LIVE_HANDLES),
-            run.option(&STEPS),
+        Box::new(Gen0Pauses {
+            most: run.option(&LIVE_HANDLES),
+            steps: run.option(&STEPS),
             samples,
-        )),
+            taken: Vec::new(),
+        }),
     ];
     let mut parts = run.chosen(&PART, all);
     control.expect_steps(parts.iter().map(|part| part.units()).sum());

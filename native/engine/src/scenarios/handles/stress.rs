@@ -71,20 +71,10 @@ fn steps(handles: u64) -> [Step; 8] {
 }
 
 pub(super) struct Stress {
-    handles: u64,
-    loops: u64,
+    pub handles: u64,
+    pub loops: u64,
     /// For each loop, the runtime's collections with the table full and with it empty.
-    full_and_empty: Vec<[RangeInclusive<u64>; 2]>,
-}
-
-impl Stress {
-    pub(super) fn new(handles: u64, loops: u64) -> Self {
-        Self {
-            handles,
-            loops,
-            full_and_empty: Vec::new(),
-        }
-    }
+    pub full_and_empty: Vec<[RangeInclusive<u64>; 2]>,
 }
 
 impl Part for Stress {

@@ -97,28 +97,6 @@ impl<'a> HandleList<'a> {
         })
     }
 
-    pub(super) fn alloc_existing(
-        &mut self,
-        managed: &dyn ManagedHandles,
-        kind: Option<Kind>,
-        numbers: Range<usize>,
-    ) -> Result<(), Stop> {
-        self.in_batches(numbers, |first, batch| {
-            managed.alloc_existing(kind, first, batch)
-        })
-    }
-
-    /// The runtime keeps these handles itself, so the list only cuts the work into batches.
-    pub(super) fn add_dependents(
-        &mut self,
-        managed: &dyn ManagedHandles,
-        numbers: Range<usize>,
-    ) -> Result<(), Stop> {
-        self.in_batches(numbers, |first, batch| {
-            managed.add_dependents(first..first + batch.len() as u32)
-        })
-    }
-
     pub(super) fn census(&mut self) -> Result<Census, Stop> {
         let (table, mut total) = (self.table, Census::default());
         self.in_batches(0..self.handles.len(), |first, batch| {
@@ -142,7 +120,8 @@ impl<'a> HandleList<'a> {
         Ok(freed)
     }
 
-    fn in_batches(
+    /// `work` gets the number of a batch's first handle, and the batch.
+    pub(super) fn in_batches(
         &mut self,
         numbers: Range<usize>,
         mut work: impl FnMut(u32, &mut [u64]) -> Result<(), Stop>,

@@ -84,7 +84,9 @@ impl Throughput {
     fn cycle_gchandles(&self, bench: PartContext) -> Result<(), Stop> {
         let mut list = HandleList::new(bench.managed, bench.control, IN_FLIGHT);
         (0..self.operations / IN_FLIGHT).try_for_each(|_| {
-            list.alloc_existing(bench.managed, None, 0..IN_FLIGHT as usize)?;
+            list.in_batches(0..IN_FLIGHT as usize, |first, batch| {
+                bench.managed.alloc_existing(None, first, batch)
+            })?;
             expect_all_freed(list.free(1)?)
         })
     }

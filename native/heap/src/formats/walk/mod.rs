@@ -23,36 +23,29 @@ const MODULE_AT_END: u32 = 154;
 /// As dotnet-gcdump's own traces have them.
 const MODULE_LOADED: u32 = 152;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Problem {
+    #[error("the trace holds no walk of the heap; take a snapshot with `gctest heap PID`")]
     NoWalk,
-    /// The runtime dropped events of the walk, or the trace ends within it.
+    #[error(
+        "its walk of the heap is not whole: the runtime dropped events, or the trace is cut off"
+    )]
     NotWhole,
     /// The runtime names each type once, and had done so for another session.
+    #[error(
+        "its walk of the heap names no types, since the runtime had already named them for another tool; stop that tool, and take the snapshot again"
+    )]
     NoNames,
-    Other(io::Error),
-}
-
-impl From<io::Error> for Problem {
-    fn from(error: io::Error) -> Self {
-        Self::Other(error)
-    }
+    #[error(transparent)]
+    Other(#[from] io::Error),
 }
 
 impl From<Problem> for io::Error {
     fn from(problem: Problem) -> Self {
-        invalid(match problem {
-            Problem::NoWalk => {
-                "the trace holds no walk of the heap; take a snapshot with `gctest heap PID`"
-            }
-            Problem::NotWhole => {
-                "its walk of the heap is not whole: the runtime dropped events, or the trace is cut off"
-            }
-            Problem::NoNames => {
-                "its walk of the heap names no types, since the runtime had already named them for another tool; stop that tool, and take the snapshot again"
-            }
-            Problem::Other(error) => return error,
-        })
+        match problem {
+            Problem::Other(error) => error,
+            _ => invalid(problem.to_string()),
+        }
     }
 }
 

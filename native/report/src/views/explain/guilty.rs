@@ -5,6 +5,7 @@ use gctest_explain::{Explanation, Finding, whole_percent};
 use gctest_record::{Place, Record, Site, short_method, short_type};
 
 use crate::document::{Document, Table};
+use crate::shortened;
 
 /// Past this, a line's text is cut.
 const MOST_TEXT_CHARS: usize = 86;
@@ -62,14 +63,8 @@ pub(super) fn lines(finding: &Finding) -> Vec<String> {
         let share = whole_percent(site.share);
         let line = format!("{share:>5}  {}  {}", place(&site.place), deed(site));
         lines.push(line.trim_end().into());
-        lines.extend(
-            site.text
-                .iter()
-                .map(|text| match text.char_indices().nth(MOST_TEXT_CHARS) {
-                    Some((end, _)) => format!("         | {}…", &text[..end]),
-                    None => format!("         | {text}"),
-                }),
-        );
+        let quoted = |text| format!("         | {}", shortened(text, MOST_TEXT_CHARS));
+        lines.extend(site.text.as_deref().map(quoted));
         let callers = site
             .callers
             .iter()
