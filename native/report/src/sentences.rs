@@ -18,15 +18,6 @@ pub fn shortened(text: &str, most: usize) -> String {
     }
 }
 
-/// The sentences of an answer or a conclusion. None has an abbreviation.
-pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(". ").map(str::trim_end)
-}
-
-pub(crate) fn opening(text: &str) -> &str {
-    sentences(text).next().unwrap_or_default()
-}
-
 /// Whether the space at `at` stands between a number and its unit, where no line may break.
 pub fn parts_a_figure(text: &str, at: usize) -> bool {
     const UNITS: [&str; 8] = ["ns", "µs", "ms", "s", "B", "KiB", "MiB", "GiB"];

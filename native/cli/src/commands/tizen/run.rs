@@ -156,7 +156,7 @@ impl Args {
     }
 
     fn recording_order(&self) -> Result<RunOrder, Failure> {
-        let refuse = |option| format!("{option} is  for gctest's own scenarios, not for --app");
+        let refuse = |option| format!("{option} is for gctest's own scenarios, not for --app");
         let seconds = self.workload.seconds_alone().map_err(refuse);
         let seconds = seconds.map_err(Failure::bad_input)?;
         let limit_ms = RecordingArgs::default().scope(seconds.as_deref())?.limit_ms;

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gctest_analysis::Sample;
 use gctest_analysis::units::{Unit, count};
 
-use super::{Answer, Grade, Measured, Results, cell, opening, ratio, time, times};
+use super::{Answer, Grade, Measured, Results, cell, ratio, time, times};
 use crate::document::Table;
 
 /// Each kind's name in a measurement, its heading, and its handles in a sentence.
@@ -31,12 +31,18 @@ const CLEARLY_LONGER: f64 = 1.5;
 /// The median pause for each kind, by the number of live handles.
 type Pauses = BTreeMap<u64, [Option<f64>; KINDS.len()]>;
 
+/// Those of one conclusion. The first can stand alone.
+type Sentences = Vec<String>;
+
 pub(super) fn results(measured: Measured) -> Results {
     let pauses = pauses(measured);
-    let mut conclusions = on_pauses(measured, &pauses).unwrap_or_default();
-    conclusions.extend(on_full_pauses(measured));
-    conclusions.extend(on_speed(measured));
-    let answer = answer(measured, &pauses, &conclusions);
+    let each = [
+        on_pauses(measured, &pauses),
+        on_full_pauses(measured),
+        on_speed(measured),
+    ];
+    let conclusions = Vec::from_iter(each.into_iter().flatten());
+    let answer = (conclusions.first()).and_then(|first| answer(measured, &pauses, &first[0]));
 
     let headings = ["gen0 pause with this many handles"]
         .into_iter()
@@ -51,7 +57,7 @@ pub(super) fn results(measured: Measured) -> Results {
     let note = "Medians. The Rust table is gctest's own, for comparison.";
     Results {
         answer,
-        conclusions,
+        conclusions: Vec::from_iter(conclusions.iter().map(|one| one.join(" "))),
         tables: vec![
             (Table::new(headings, rows), String::new()),
             (operations(measured), note.into()),
@@ -61,8 +67,7 @@ pub(super) fn results(measured: Measured) -> Results {
 }
 
 /// The figure of the first conclusion, whichever parts ran.
-fn answer(measured: Measured, pauses: &Pauses, conclusions: &[String]) -> Option<Answer> {
-    let sentence = opening(conclusions.first()?);
+fn answer(measured: Measured, pauses: &Pauses, sentence: &str) -> Option<Answer> {
     let pause = |ns, caption| {
         // The sentence gives a ratio, which can be large where the grade is good.
         let (grade, verdict) = match Grade::of_pause(ns) {
@@ -115,7 +120,7 @@ fn pauses(measured: Measured) -> Pauses {
     pauses
 }
 
-fn on_pauses(measured: Measured, pauses: &Pauses) -> Option<Vec<String>> {
+fn on_pauses(measured: Measured, pauses: &Pauses) -> Option<Sentences> {
     let (none, (&live, row)) = (
         measured.median("gen0_pause/none")?,
         pauses.last_key_value()?,
@@ -135,31 +140,34 @@ fn on_pauses(measured: Measured, pauses: &Pauses) -> Option<Vec<String>> {
             time(none)
         )]);
     }
-    let mut text = format!(
-        "{handles} {kind} make a gen0 pause {} longer: {}, against {} with none. Each adds about {}.",
-        times(longer),
-        time(ns),
-        time(none),
-        time((ns - none) / live as f64)
-    );
-    if let Some(&(_, next)) = kinds.get(1) {
-        text += &format!(
-            " With as many of another kind, it takes at most {}.",
-            time(next)
-        );
-    }
-    Some(vec![text])
+    let mut sentences = vec![
+        format!(
+            "{handles} {kind} make a gen0 pause {} longer: {}, against {} with none.",
+            times(longer),
+            time(ns),
+            time(none)
+        ),
+        format!("Each adds about {}.", time((ns - none) / live as f64)),
+    ];
+    let other = |ns| {
+        format!(
+            "With as many of another kind, it takes at most {}.",
+            time(ns)
+        )
+    };
+    sentences.extend(kinds.get(1).map(|&(_, ns)| other(ns)));
+    Some(sentences)
 }
 
-fn on_full_pauses(measured: Measured) -> Option<String> {
+fn on_full_pauses(measured: Measured) -> Option<Sentences> {
     let added = measured
         .median("gchandle/added_pause")
         .filter(|&ns| ns > 0.0)?;
-    Some(format!(
+    Some(vec![format!(
         "{} GCHandles, with the objects that they keep alive, add {} to a full collection's pause.",
         count(measured.option("handles")?),
         time(added)
-    ))
+    )])
 }
 
 fn thread_counts(measured: Measured) -> BTreeSet<u32> {
@@ -169,18 +177,17 @@ fn thread_counts(measured: Measured) -> BTreeSet<u32> {
         .collect()
 }
 
-fn on_speed(measured: Measured) -> Option<String> {
+fn on_speed(measured: Measured) -> Option<Sentences> {
     let alone = measured.median("gchandle/alloc_free")?;
-    let mut text = format!("Allocating and freeing a GCHandle takes {}.", time(alone));
+    let takes = format!("Allocating and freeing a GCHandle takes {}.", time(alone));
     let together = thread_counts(measured).last().and_then(|threads| {
         let ns = measured.median(&format!("gchandle/alloc_free/threads={threads}"))?;
         Some(format!(
-            " {threads} threads together get {} as many done as one.",
+            "{threads} threads together get {} as many done as one.",
             times(ratio(alone, ns)?)
         ))
     });
-    text.extend(together);
-    Some(text)
+    Some([takes].into_iter().chain(together).collect())
 }
 
 fn operations(measured: Measured) -> Table {

@@ -16,7 +16,6 @@ use self::results::{Measured, cell, median, ratio, time, times};
 use super::NO_VALUE;
 use super::grade::{Answer, Grade};
 use crate::document::{Document, Table};
-use crate::sentences::{opening, sentences};
 
 type View = fn(Measured) -> Results;
 

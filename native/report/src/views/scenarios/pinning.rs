@@ -1,6 +1,6 @@
 use gctest_analysis::units::{Unit, counted};
 
-use super::{Answer, Grade, Measured, Results, cell, opening, ratio, sentences, time, times};
+use super::{Answer, Grade, Measured, Results, cell, ratio, time, times};
 use crate::document::Table;
 
 /// Each kind's name in a measurement, and in words.
@@ -46,7 +46,7 @@ pub(super) fn results(measured: Measured) -> Results {
     let headings = ["arrays"].into_iter().chain(COLUMNS.map(|column| column.1));
     let mut conclusions: Vec<_> = KINDS
         .iter()
-        .filter_map(|&(kind, label)| on_kind(measured, kind, label))
+        .filter_map(|&(kind, label)| Some(on_kind(measured, kind, label)?.join(" ")))
         .collect();
     conclusions.extend(advice(measured));
     Results {
@@ -60,7 +60,7 @@ pub(super) fn results(measured: Measured) -> Results {
 /// What a `GCHandle` costs: its time, or its gaps if it costs only those.
 fn answer(measured: Measured) -> Option<Answer> {
     let ran = |&(kind, label): &(&'static str, &str)| Some((kind, on_kind(measured, kind, label)?));
-    let (kind, text) = KINDS.iter().find_map(ran)?;
+    let (kind, sentences) = KINDS.iter().find_map(ran)?;
     let of = |kind, name| figure(measured, kind, name);
     let run = of(kind, "run")?;
     let Some(unpinned) = of("none", "run").filter(|_| kind != "none") else {
@@ -69,7 +69,7 @@ fn answer(measured: Measured) -> Option<Answer> {
             run,
             "for one run",
             Grade::Unjudged,
-            opening(&text),
+            &sentences[0],
         ));
     };
     let gaps = of(kind, "fragmented").zip(of("none", "fragmented"));
@@ -78,13 +78,12 @@ fn answer(measured: Measured) -> Option<Answer> {
     let grade = match (slower, gaps) {
         (..CLEARLY_SLOWER, None) => Grade::Good,
         (..CLEARLY_SLOWER, Some((gaps, _))) => {
-            let sentence = sentences(&text).last()?;
             return Some(Answer::new(
                 Unit::Bytes,
                 gaps,
                 "of gaps from pins",
                 Grade::Borderline,
-                sentence,
+                sentences.last()?,
             ));
         }
         (..2.0, _) => Grade::Borderline,
@@ -97,7 +96,7 @@ fn answer(measured: Measured) -> Option<Answer> {
             slower,
             "the unpinned time",
             grade,
-            opening(&text),
+            &sentences[0],
         )
     })
 }
@@ -115,7 +114,8 @@ fn leaves_gaps(gaps: f64, without: f64) -> bool {
     gaps >= NOTABLE_GAPS.max(2.0 * without)
 }
 
-fn on_kind(measured: Measured, kind: &str, label: &str) -> Option<String> {
+/// A sentence on its time, and one on its gaps if they are known.
+fn on_kind(measured: Measured, kind: &str, label: &str) -> Option<Vec<String>> {
     let of = |kind, name| figure(measured, kind, name);
     let size = |bytes| Unit::Bytes.format(bytes);
     let (run, gaps) = (of(kind, "run")?, of(kind, "fragmented"));
@@ -136,25 +136,22 @@ fn on_kind(measured: Measured, kind: &str, label: &str) -> Option<String> {
                 gaps.zip(of("none", "fragmented")).map(|(gaps, without)| {
                     match leaves_gaps(gaps, without) {
                         true => format!(
-                            " The heap is left with {} of free gaps, against {} unpinned.",
+                            "The heap is left with {} of free gaps, against {} unpinned.",
                             size(gaps),
                             size(without)
                         ),
-                        false => " It leaves no large gaps in the heap.".into(),
+                        false => "It leaves no large gaps in the heap.".into(),
                     }
                 }),
             )
         }
         _ => (
             String::new(),
-            gaps.map(|gaps| format!(" The heap is left with {} of free gaps.", size(gaps))),
+            gaps.map(|gaps| format!("The heap is left with {} of free gaps.", size(gaps))),
         ),
     };
-    Some(format!(
-        "With {arrays} {label}, a run takes {}{against}.{}",
-        time(run),
-        gaps.unwrap_or_default()
-    ))
+    let takes = format!("With {arrays} {label}, a run takes {}{against}.", time(run));
+    Some([takes].into_iter().chain(gaps).collect())
 }
 
 /// Only where this launch shows that the gaps took memory, and that the pinned object heap has none.

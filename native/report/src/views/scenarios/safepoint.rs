@@ -1,7 +1,7 @@
 use gctest_analysis::Sample;
 use gctest_analysis::units::{Unit, count, counted};
 
-use super::{Answer, Grade, Measured, Results, cell, opening, ratio, time, times};
+use super::{Answer, Grade, Measured, Results, cell, ratio, time, times};
 use crate::document::Table;
 
 /// A loop is singled out if it takes this many times as long to stop as a plain one.
@@ -46,7 +46,8 @@ pub(super) fn results(measured: Measured) -> Results {
         })
     });
     let cases: Vec<_> = cases.collect();
-    let mut conclusions = on_stalls(measured, &cases);
+    let stalls = on_stalls(measured, &cases).into_iter();
+    let mut conclusions = Vec::from_iter(stalls.map(|sentences| sentences.join(" ")));
     conclusions.extend(on_fewest_threads(measured, &cases));
     conclusions.extend(on_crowding(measured, &cases));
 
@@ -86,13 +87,13 @@ pub(super) fn results(measured: Measured) -> Results {
 /// A stall, or else the slowest kind of loop with the fewest threads, where waiting for a CPU counts least.
 fn answer(measured: Measured, cases: &[Case]) -> Option<Answer> {
     const CAPTION: &str = "to stop a thread";
-    if let Some(stall) = on_stalls(measured, cases).first() {
+    if let Some([stall, ..]) = on_stalls(measured, cases).first() {
         let ns = measured.option("deadline")? as f64 * 1e6;
         return Some(Answer {
             figure: format!("over {}", time(ns)),
             // A bound is no figure to compare.
             value: None,
-            ..Answer::new(Unit::Ns, ns, CAPTION, Grade::Poor, opening(stall))
+            ..Answer::new(Unit::Ns, ns, CAPTION, Grade::Poor, stall)
         });
     }
     let fewest = cases.iter().map(|case| case.threads).min()?;
@@ -117,7 +118,8 @@ fn stopping(measured: Measured, case: &Case, ns: f64) -> String {
     )
 }
 
-fn on_stalls(measured: Measured, cases: &[Case]) -> Vec<String> {
+/// For each shape that stalled: what happened, what that means, and why.
+fn on_stalls(measured: Measured, cases: &[Case]) -> Vec<[String; 3]> {
     let deadline = measured
         .option("deadline")
         .map_or("the deadline".into(), |ms| time(ms as f64 * 1e6));
@@ -126,16 +128,17 @@ fn on_stalls(measured: Measured, cases: &[Case]) -> Vec<String> {
         let first = cases.iter().find(|case| case.stalls > 0)?;
         let cause = match first.shape {
             "calling" if first.threads < measured.0.environment.cpus => {
-                " It is a defect of the runtime (dotnet/runtime#94767); inlining the method avoids it."
+                "It is a defect of the runtime (dotnet/runtime#94767); inlining the method avoids it."
             }
-            _ => " The threads may have been waiting for a CPU.",
+            _ => "The threads may have been waiting for a CPU.",
         };
-        Some(format!(
-            "This runtime could not stop {} within {deadline} ({}). Every other thread stands still \
-             for as long as that takes.{cause}",
+        let stalled = format!(
+            "This runtime could not stop {} within {deadline} ({}).",
             first.activity(measured),
             counted(stalls as usize, "stall")
-        ))
+        );
+        let effect = "Every other thread stands still for as long as that takes.";
+        Some([stalled, effect.into(), cause.into()])
     };
     cases
         .chunk_by(|a, b| a.shape == b.shape)
