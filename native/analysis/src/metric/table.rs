@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gctest_record::{Generation, Record, total};
+use gctest_record::{Collection, Generation, Record, total};
 
 use super::figures::*;
 use crate::units::Unit;
@@ -209,35 +209,28 @@ fn heap_peak_bytes(record: &Record) -> Option<u64> {
     Some(sampled.fold(peak_bytes(record, 0..5)?, u64::max))
 }
 
-/// The largest value, over the collections, of a figure's sum over some generations.
-fn largest(
-    record: &Record,
-    generations: Range<usize>,
-    figure: fn(&Generation) -> Option<u64>,
+/// A figure's sum over some generations. `None` if none has it.
+fn sum(
+    collection: &Collection,
+    generations: &Range<usize>,
+    figure: impl Fn(&Generation) -> Option<u64>,
 ) -> Option<u64> {
-    let sums = record.collections()?.iter().filter_map(|collection| {
-        let chosen = collection
-            .generations
-            .iter()
-            .take(generations.end)
-            .skip(generations.start);
-        chosen.filter_map(figure).reduce(u64::saturating_add)
-    });
-    sums.max()
+    let up_to_last = collection.generations.iter().take(generations.end);
+    let figures = up_to_last.skip(generations.start).filter_map(figure);
+    figures.reduce(u64::saturating_add)
 }
 
 fn peak_bytes(record: &Record, generations: Range<usize>) -> Option<u64> {
-    let before = largest(record, generations.clone(), |generation| {
-        generation.before_bytes
-    });
+    let (mut before, mut after) = (None, None);
+    for collection in record.collections()? {
+        before = before.max(sum(collection, &generations, |of| of.before_bytes));
+        after = after.max(sum(collection, &generations, |of| Some(of.after_bytes)));
+    }
     // A heap is at its largest before a collection, so the sizes after one are no stand-in.
-    Some(before?.max(largest(record, generations, |generation| {
-        Some(generation.after_bytes)
-    })?))
+    Some(before?.max(after?))
 }
 
 fn fragmentation_bytes(record: &Record, generations: Range<usize>) -> Option<u64> {
-    largest(record, generations, |generation| {
-        generation.fragmentation_after_bytes
-    })
+    let gaps = |one| sum(one, &generations, |of| of.fragmentation_after_bytes);
+    record.collections()?.iter().filter_map(gaps).max()
 }
