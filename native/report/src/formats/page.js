@@ -22,7 +22,7 @@ function add(parent, tag, attributes = {}, text = "") {
 
 // A long name or path breaks between its parts, and never inside a line's number.
 for (const cell of document.querySelectorAll("td.words")) {
-  if (cell.children.length || !/\S{16}/.test(cell.textContent)) continue;
+  if (cell.children.length || !/\S{12}/.test(cell.textContent)) continue;
   const parts = cell.textContent.split(/(?<=\/)|(?<=[a-z.])(?=[A-Z])/);
   cell.replaceChildren(...parts.flatMap(part => [part, document.createElement("wbr")]));
 }

@@ -165,7 +165,7 @@ fn verdict_cell(change: &Change, margin: f64) -> Cell {
     };
     match change.launches_to_decide {
         Some(launches) => format!("{known}; run --launches {launches}").into(),
-        None => format!("{known}; too close to call").into(),
+        None => format!("{known}; needs over 1,000 launches").into(),
     }
 }
 

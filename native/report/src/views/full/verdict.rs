@@ -173,7 +173,7 @@ impl Contest<'_> {
                 signed(site),
             ]
         });
-        let header = ["allocated by", "at", "type", &a, &b, "change"];
+        let header = ["allocated by", "line", "type", &a, &b, "change"];
         document.table(Table::new(header, sites).words(3));
         let judged = Vec::from_iter(self.changes.iter().map(|change| change.name.as_str()));
         other_figures(document, &[(a, self.sides[0]), (b, self.sides[1])], &judged);
@@ -252,7 +252,7 @@ fn effect(change: &Change) -> String {
     };
     let word = |up, down| if rise > 0.0 { up } else { down };
     let more = word("more", "less");
-    match &*change.name {
+    let effect = match &*change.name {
         metric::WALL => format!("takes {amount} {more} time"),
         metric::CPU => format!("uses {amount} {more} CPU time"),
         metric::PEAK_RSS => format!("uses {amount} {more} memory"),
@@ -268,7 +268,13 @@ fn effect(change: &Change) -> String {
             word("raises", "lowers"),
             metric_label(name)
         ),
-    }
+    };
+    effect
+        + if change.for_equal_work {
+            " for equal work"
+        } else {
+            ""
+        }
 }
 
 /// Such as `a, b and c`. `others` words the number of those that are not named.
