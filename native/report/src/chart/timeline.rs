@@ -212,7 +212,11 @@ fn rate_lane(record: &Record) -> Lane {
         .map(|(span, rate)| rate * (span.end - span.start) as f64 / 1e9)
         .sum();
     // Background collections give no rate, and the gap that they leave would read as an idle program.
-    let all = record.audit.allocated_bytes.unwrap_or(0) as f64;
+    let each = record.collections().unwrap_or_default().iter();
+    let counted = each
+        .filter_map(|one| one.allocated_bytes)
+        .fold(0, u64::saturating_add);
+    let all = record.audit.allocated_bytes.unwrap_or(counted) as f64;
     if seen < all / 2.0
         && record
             .collections()

@@ -209,3 +209,18 @@ fn a_page_of_several_launches_says_which_one_it_draws() {
             .contains("of one launch, the one with the median")
     );
 }
+
+#[test]
+fn no_rate_is_drawn_where_background_collections_hide_most_of_it() {
+    let has_lane = |background| {
+        let mut record = long_run(20);
+        record.audit.allocated_bytes = None;
+        let events = record.gc.as_mut().unwrap().events.as_mut().unwrap();
+        events[3..]
+            .iter_mut()
+            .for_each(|one| one.background = background);
+        let page = report_of(record).document().to_html();
+        page.contains("<strong>Allocation rate")
+    };
+    assert_eq!([false, true].map(has_lane), [true, false]);
+}
