@@ -39,9 +39,22 @@ impl Launches {
         let settings = self.records().flat_map(|record| &record.settings);
         warnings.extend(ignored(settings).unique_by(|one| &one.name).map(ignoring));
         let shared = self.records().flat_map(|record| &record.warnings);
-        warnings.extend(shared.map(ToString::to_string).sorted().dedup());
+        let shared = shared.map(ToString::to_string).sorted().dedup();
+        warnings.extend(once_each(shared));
         warnings
     }
+}
+
+/// One for all that differ only in their figures. A stored warning is just its sentence, so that is what is compared.
+fn once_each(warnings: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    let words = |warning: &String| warning.replace(char::is_numeric, "");
+    let alike = warnings.sorted_by_cached_key(words);
+    alike
+        .dedup_by_with_count(move |a, b| words(a) == words(b))
+        .map(|(count, first)| match count {
+            1 => first,
+            _ => first + " Other launches say the same, with other figures.",
+        })
 }
 
 /// Those that the runtime did not obey.

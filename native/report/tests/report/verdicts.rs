@@ -219,3 +219,17 @@ fn a_cell_that_is_only_proved_worse_gets_no_lines_to_copy() {
     assert_says(&text, &["large is worse than default"]);
     assert!(!text.contains("For large"), "{text}");
 }
+
+#[test]
+fn a_warning_that_differs_only_in_its_figures_is_given_once() {
+    let mut all = holding("slow", 100, 50).counted;
+    for (share, launch) in (10..).zip(&mut all) {
+        launch.record.warnings = vec![
+            format!("It reached {share}%.").into(),
+            "It slept.".to_owned().into(),
+        ];
+    }
+    let warnings = Launches::new("slow", all).warnings();
+    let reached = "It reached 10%. Other launches say the same, with other figures.";
+    assert_eq!(warnings, [reached, "It slept."]);
+}
