@@ -64,13 +64,13 @@ fn any_user_that_the_command_becomes_may_use_the_port() {
 
 #[test]
 fn runtimes_that_have_ended_hold_no_descriptors() {
-    // This one may use more descriptors than gctest, which would need four for each.
+    // This one may use more descriptors than gctest, which must not keep even one for each.
     let script = format!(
-        "ulimit -Sn 256; for i in $(seq 12); do {}; done",
+        "ulimit -Sn 256; for i in $(seq 30); do {}; done",
         planted("8", "healthy 0")
     );
     let ran = after_setup(&Sandbox::new(), "sh", "ulimit -Sn 36", &script);
-    assert_eq!(ran.exits(0).record().app.unwrap().other_processes.len(), 11);
+    assert_eq!(ran.exits(0).record().app.unwrap().other_processes.len(), 29);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn the_program_s_own_gc_settings_are_recorded_and_compared() {
 fn a_native_aot_program_without_events_gets_its_cause() {
     // It stands in for one by the name of a section, and waits until gctest has seen it.
     let script = "cp /bin/sleep aot; printf '\\0__managedcode\\0' >> aot; ./aot 100 >/dev/null 2>&1 & \
-                  until grep -q EventSourceSupport log; do sleep 0.1; done; kill $!";
+                  until grep -q 'EventSourceSupport\\|TMPDIR' log; do sleep 0.1; done; kill $!";
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("run --out out -- sh -c".split(' '));
     Ran::of(
