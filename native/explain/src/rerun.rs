@@ -5,6 +5,8 @@ use gctest_system::shell::Shell;
 use gctest_workload::ProfileFile;
 use gctest_workload::scenarios::Scenario;
 
+use crate::advice::is_device;
+
 const PROFILE_FILE: &str = "profile.xml";
 
 pub fn profile_file(position: usize) -> String {
@@ -29,7 +31,7 @@ pub fn command<'a>(
 /// The command that records the user's program again, with its stacks.
 pub(crate) fn with_allocations(record: &Record) -> Option<String> {
     let app = record.app.as_ref()?;
-    if app.origin == AppOrigin::Recorder && record.environment.os == "Tizen" {
+    if app.origin == AppOrigin::Recorder && is_device(record) {
         // A device follows no survivors, and samples only through the diagnostics socket.
         let has_socket = record.gc.as_ref()?.source == EventSource::EventPipe;
         let would_help = has_socket && record.stacks.is_none();
@@ -59,6 +61,9 @@ fn command_with<'a>(
     let workload = &record.workload;
     let mut words: Vec<String> = vec!["gctest".into(), "run".into()];
     match &record.app {
+        None if is_device(record) => words
+            .splice(1.., ["device", "run", &record.scenario].map(String::from))
+            .for_each(drop),
         None => words.push(record.scenario.clone()),
         Some(app) if app.origin == AppOrigin::Import => {
             return Some(Shell::USUAL.join(["gctest", "import", app.trace.as_ref()?]));
@@ -120,7 +125,10 @@ fn command_with<'a>(
     if workload.heap == Heap::Native {
         option("heap", "native".into());
     }
+    // A device takes the best source that it has, and runs the runtime that it has.
+    let runtime = runtime.filter(|_| !is_device(record));
     match record.gc.as_ref().map(|gc| gc.source) {
+        _ if is_device(record) => {}
         Some(EventSource::EventListener) => option("events", "event_listener".into()),
         Some(EventSource::Counters) => option("events", "counters".into()),
         _ => {}
@@ -181,4 +189,20 @@ fn is_built_in(record: &Record, profile: &Profile) -> bool {
         } == *profile
     };
     built_in().is_some_and(alike)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_s_run_is_repeated_on_a_device() {
+        let mut record = Record {
+            scenario: "handles".into(),
+            ..Record::default()
+        };
+        record.environment.os = "Tizen".into();
+        let again = command(&record, 3, Some("8.0.1"), &mut Vec::new());
+        assert_eq!(again.unwrap(), "gctest device run handles --launches 3");
+    }
 }
