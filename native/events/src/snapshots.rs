@@ -70,7 +70,9 @@ impl Snapshots {
 
     /// Takes them out of a record that is otherwise finished.
     pub(crate) fn leave_out(&self, record: &mut Record, pid: u32) {
-        let Some(gc) = &mut record.gc else { return };
+        let Some(gc) = record.gc.as_mut().filter(|_| !self.asked.is_empty()) else {
+            return;
+        };
         let (mut count, mut paused_ns, mut carried) = (0, 0u64, [0u64; 2]);
         gc.events.get_or_insert_default().retain_mut(|one| {
             let is_caused = self.caused(one, pid);

@@ -302,6 +302,9 @@ impl Trace {
 
     /// What the collections saw allocated, and the two budgets that may lie before and after them.
     fn most_small_bytes(&self) -> Option<u64> {
+        if !self.is_sampled() {
+            return None;
+        }
         let blocking = || self.collections.iter().filter(|each| !each.background);
         let budget =
             |each: &Collection| Some(each.gen0_budget_bytes?.saturating_mul(each.heaps?.into()));

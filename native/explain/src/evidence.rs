@@ -170,9 +170,10 @@ impl<'a> Evidence<'a> {
 
     /// A tally's part of the background threads' CPU time, by how long its collections ran.
     pub fn background_cpu_ns(&self, tally: &Tally) -> Option<u64> {
+        let cpu_ns = self.record.background_cpu_ns?;
         let all = self.record.collections()?.iter().map(background_ns);
         let part = tally.background_ns as f64 / total(all).max(1) as f64;
-        Some((self.record.background_cpu_ns? as f64 * part).round() as u64)
+        Some((cpu_ns as f64 * part).round() as u64)
     }
 }
 

@@ -62,11 +62,9 @@ impl Evidence<'_> {
             .as_ref()
             .filter(|spikes| spikes.collections.len() >= 2 && spikes.longest_ns >= 2 * FRAME_NS);
         let finding = |cause: Cause| {
-            let tally = self.whole.of(cause);
+            let tally = Some(self.whole.of(cause)).filter(|tally| !tally.collections.is_empty())?;
             let makes_spikes = recurring.is_some_and(|spikes| spikes.cause == cause);
-            let judged = self
-                .judge(cause, makes_spikes)
-                .filter(|_| !tally.collections.is_empty())?;
+            let judged = self.judge(cause, makes_spikes)?;
             let finding = Finding {
                 collections: tally.collections.iter().map(|found| found.index).collect(),
                 ..Finding::new(self.record, cause, tally.ns, judged)

@@ -11,6 +11,9 @@ pub use gctest_system::draft::Readers;
 use gctest_system::draft::{Draft, follow_own_links};
 pub use gctest_system::file::open;
 
+/// A record can have a hundred megabytes, and each write costs a system call.
+const WRITE_BYTES: usize = 128 << 10;
+
 /// Refuses a file of more than `most_mib`, with [`ErrorKind::FileTooLarge`].
 pub fn read(path: &Path, most_mib: u64) -> io::Result<Vec<u8>> {
     let (file, most) = (open(path)?, most_mib << 20);
@@ -69,7 +72,7 @@ pub fn replace_for(
         return Err(io::Error::other("it is not a regular file"));
     }
     let draft = Draft::of(path, readers)?;
-    let mut writer = BufWriter::new(draft.file());
+    let mut writer = BufWriter::with_capacity(WRITE_BYTES, draft.file());
     write(&mut writer)?;
     writer.into_inner()?;
     draft.replace(path)

@@ -271,6 +271,11 @@ pub(crate) fn each_blob(
 
 #[inline]
 fn varint(bytes: &mut &[u8]) -> io::Result<u64> {
+    // Most of a header's numbers fit in one byte.
+    if let &&[first @ ..0x80, ref rest @ ..] = &*bytes {
+        *bytes = rest;
+        return Ok(first.into());
+    }
     leb128::read::unsigned(bytes).map_err(|_| invalid("has a broken number"))
 }
 

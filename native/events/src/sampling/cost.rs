@@ -82,6 +82,9 @@ impl Cost {
     }
 
     pub(super) fn discount(&self, collection: &mut Collection) {
+        if self.added_ns.is_empty() {
+            return;
+        }
         let mut all_ns = 0;
         collection.pauses.retain_mut(|pause| {
             let added_ns = self.added_ns.get(&pause.end_ns()).copied().unwrap_or(0);
