@@ -10,6 +10,7 @@ pub use crate::types::Resident;
 const LARGEST_GUARD: u64 = 64 << 10;
 /// The runtime reserves and commits its own data as the collector does, but in smaller pieces.
 const LEAST_GC_MAPPING: u64 = 512 << 10;
+const SMALLEST_REGION: u64 = 1 << 20;
 
 /// The system does not label the collector's mappings, so they are known by their shape:
 /// memory that was committed at the start of a larger reservation.
@@ -43,10 +44,14 @@ impl Mapping<'_> {
     }
 
     /// From .NET 5, the runtime keeps what it has only reserved out of core dumps.
+    fn is_runtime_reserve(&self) -> bool {
+        self.is_reserve() && self.flags.contains(" dd")
+    }
+
     fn is_guard(&self) -> bool {
         self.is_reserve()
             && self.end.wrapping_sub(self.start) <= LARGEST_GUARD
-            && !self.flags.contains(" dd")
+            && !self.is_runtime_reserve()
     }
 }
 
@@ -105,7 +110,7 @@ fn large_blocks(memory: &File, mapping: &Mapping) -> u64 {
 }
 
 fn sort(mappings: &[Mapping], large_blocks: impl Fn(&Mapping) -> u64) -> Resident {
-    let mut found = Resident::default();
+    let (mut found, mut is_below_full) = (Resident::default(), false);
     for (place, mapping) in mappings.iter().enumerate() {
         let below = mappings[..place]
             .last()
@@ -113,8 +118,14 @@ fn sort(mappings: &[Mapping], large_blocks: impl Fn(&Mapping) -> u64) -> Residen
         let above = mappings
             .get(place + 1)
             .filter(|one| one.start == mapping.end);
-        let is_committed = mapping.end.wrapping_sub(mapping.start) >= LEAST_GC_MAPPING
-            && above.is_some_and(|one| one.is_reserve() && !one.is_guard());
+        // The kernel often lists full regions apart, so that only the last of a row has a reserve above it.
+        let is_full = (mapping.start | mapping.end).is_multiple_of(SMALLEST_REGION)
+            && above.is_some()
+            && below.is_some_and(|one| is_below_full || one.is_runtime_reserve());
+        is_below_full = is_full && mapping.name.is_empty() && !mapping.is_reserve();
+        let is_committed = is_full
+            || mapping.end.wrapping_sub(mapping.start) >= LEAST_GC_MAPPING
+                && above.is_some_and(|one| one.is_reserve() && !one.is_guard());
         *match mapping.name {
             "[heap]" => &mut found.malloc,
             "[stack]" => &mut found.stacks,
@@ -180,6 +191,25 @@ mod tests {
         for end in 0..smaps.len() {
             assert!(sort(&parse(&smaps[..end]), |_| 0).malloc <= malloc);
         }
+    }
+
+    #[test]
+    fn full_regions_within_a_reservation_are_the_collector_s() {
+        let sorted = |first_flags: &str| {
+            let rows = [
+                ("100000-400000 ---p", 0, first_flags),
+                ("400000-800000 rw-p", 1, ""),
+                ("800000-c00000 rw-p", 2, ""),
+                ("c00000-d80000 rw-p", 4, ""),
+                ("d80000-2000000 ---p", 0, "dd"),
+            ];
+            let smaps = String::from_iter(rows.map(|(range, kib, flag)| {
+                format!("{range} 00000000 00:00 0\nRss:    {kib} kB\nVmFlags: mr {flag}\n")
+            }));
+            let found = sort(&parse(&smaps), |_| 0);
+            [found.gc >> 10, found.other >> 10]
+        };
+        assert_eq!([sorted("dd"), sorted("nr")], [[7, 0], [4, 3]]);
     }
 
     #[test]
