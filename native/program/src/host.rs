@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::io::{self, BufReader};
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use gctest_engine::Request;
 use gctest_record::{Record, Status};
 use gctest_session::host::{self, CANCEL_PATIENCE, Message};
 use gctest_session::{Outcome, Task, interrupt};
 use gctest_system::channel::Channel;
-use gctest_system::child;
+use gctest_system::{child, own_program};
 
 use super::conditions::limits_memory;
 use super::crash::{self, Crash};
@@ -45,7 +45,7 @@ pub fn launch(
             unpacked = host_files::unpack()?;
             (dotnet.clone(), unpacked.entry_point())
         }
-        None => (env::current_exe().map_err(Failure::failed)?, "host".into()),
+        None => (own_program::path().map_err(Failure::failed)?, "host".into()),
     };
     let mut command = Command::new(&program);
     command.args(conditions.dotnet_arguments()).arg(argument);

@@ -11,13 +11,13 @@ use std::process::{ChildStdin, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use gctest_events::ipc;
 use gctest_system::process::Process;
 use gctest_system::socket::{self, Listener, Stream};
-use gctest_system::{child, diagnostics};
+use gctest_system::{child, diagnostics, own_program};
 use parking_lot::Mutex;
 
 use crate::tree::{self, Marker};
@@ -43,7 +43,7 @@ impl Port {
     pub fn open(on_runtime: impl Fn(&Runtime) + Send + Sync + 'static) -> io::Result<Self> {
         let name = format!("gctest-{:016x}.port", fastrand::u64(..));
         let (listener, address) = diagnostics::open_port(&name)?;
-        let mut keeper = child::detach(&mut Command::new(env::current_exe()?))
+        let mut keeper = child::detach(&mut Command::new(own_program::path()?))
             .arg(KEEPER)
             .arg(&address)
             .stdin(Stdio::piped())

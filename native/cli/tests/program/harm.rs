@@ -125,3 +125,21 @@ fn a_hang_up_keeps_the_record_and_a_killed_gctest_leaves_no_process() {
         }
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn launches_go_on_after_an_upgrade_has_replaced_gctest() {
+    let sandbox = Sandbox::new();
+    let script = format!("rm -f gctest; {}", planted("8", "healthy 0"));
+    // Another process copies it, since a file that a test's child holds open for writing cannot be run.
+    let line = "cp \"$0\" gctest && ./gctest run --launches 2 --out out -- sh -c \"$1\"";
+    let mut command = Command::new("sh");
+    command.args(["-c", line, env!("CARGO_BIN_EXE_gctest"), &script]);
+    Ran::of(
+        command
+            .current_dir(sandbox.path(""))
+            .env("XDG_CACHE_HOME", sandbox.path("cache")),
+    )
+    .exits(0);
+    assert_eq!(sandbox.saved().len(), 2);
+}
