@@ -96,6 +96,10 @@ fn parse() -> Cli {
             let tip = "to measure your own program, put -- before its command".into();
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
         }
+        if let Some(ContextValue::String(value)) = error.get(ContextKind::InvalidValue) {
+            let masked = ContextValue::String(gctest_record::secrets::mask_line(value));
+            error.insert(ContextKind::InvalidValue, masked);
+        }
         error.exit()
     })
 }

@@ -85,6 +85,7 @@ fn no_secret_is_stored_or_shown_and_a_study_still_notices_a_change() {
 #[test]
 fn a_refusal_repeats_no_secret() {
     for options in [
+        "--env DB_PASSWORD:hunter2",
         "--ready ftp://me:hunter2@localhost/ --load true",
         "--ready http://me:hunter2@localhost:port/ --load true",
     ] {
