@@ -44,11 +44,17 @@ impl Attached {
         })
     }
 
-    /// Waits for the time to be up, for Ctrl-C or for the process's end. Saves the record in `out`.
-    pub fn finish(mut self, out: &Path, trace_file: Option<&Path>) -> Outcome {
+    /// Waits for the time to be up, for Ctrl-C, for the process's end or until `is_done`. Saves the record in `out`.
+    pub fn finish(
+        mut self,
+        out: &Path,
+        trace_file: Option<&Path>,
+        is_done: impl Fn() -> bool,
+    ) -> Outcome {
         let started = self.session.started;
         let is_over = || self.session.has_ended() || !self.session.runtime.process.is_alive();
-        while !is_over() && !interrupt::requested() && started.elapsed() < self.limit {
+        while !is_over() && !interrupt::requested() && !is_done() && started.elapsed() < self.limit
+        {
             thread::sleep(
                 self.limit
                     .saturating_sub(started.elapsed())

@@ -68,7 +68,9 @@ impl Args {
             output::note(greeting);
             live::show(&watched, pid, skip, &end, self.json);
         });
-        let outcome = attached.finish(&self.out, self.trace.file.as_deref());
+        // As in `gctest attach PID | head`, which would otherwise never end.
+        let is_unwatched = || self.seconds.is_none() && printing.is_finished();
+        let outcome = attached.finish(&self.out, self.trace.file.as_deref(), is_unwatched);
         drop(watching);
         let _ = printing.join();
         output::outcome(&outcome, self.json)

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use gctest_record::{Record, Status};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Ran, Sandbox, can_unshare, eventually};
+use crate::support::{Ran, Sandbox, can_unshare, eventually, skip};
 use crate::{collections, planted};
 
 /// A process of the test's own, which ends with it.
@@ -87,6 +87,16 @@ fn attach_shows_collections_until_ctrl_c_and_the_process_goes_on() {
         assert!(collections(&record) > 0 && imported.gc == record.gc);
         assert!(target.is_running());
     }
+}
+
+#[test]
+fn attach_ends_and_saves_when_its_reader_has_gone() {
+    let sandbox = Sandbox::new();
+    let mut target = Target::planted(&sandbox, "8", "induced 100s");
+    let mut gctest = until_a_collection(&sandbox, &target.attach(""));
+    drop(gctest.stdout.take());
+    assert_eq!(gctest.wait().unwrap().code(), Some(0));
+    assert!(target.is_running() && collections(&sandbox.saved()[0]) > 0);
 }
 
 #[test]
@@ -217,8 +227,10 @@ fn a_server_collector_is_known_without_a_collection_and_a_crash_is_a_failure() {
     assert_eq!(gctest.wait().unwrap().code(), Some(1));
     let [record]: [Record; 1] = sandbox.saved().try_into().unwrap();
     assert!(record.error.unwrap().contains("killed"));
-    let several_cpus = std::thread::available_parallelism().unwrap().get() > 1;
-    assert!(record.environment.runtime.unwrap().server_gc || !several_cpus);
+    if std::thread::available_parallelism().unwrap().get() == 1 {
+        return skip("server GC needs two CPUs");
+    }
+    assert!(record.environment.runtime.unwrap().server_gc);
 }
 
 #[test]

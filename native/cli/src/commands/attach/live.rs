@@ -15,7 +15,7 @@ const NO_WRAP: &str = "\x1b[?7l";
 const WRAP: &str = "\x1b[?7h";
 const ERASE_BELOW: &str = "\r\x1b[J";
 
-/// Runs until the sender of `end` is dropped. Any write may block, so this needs a thread of its own.
+/// Runs until the sender of `end` is dropped, or nobody reads standard output. Any write may block, so this needs a thread of its own.
 pub fn show(live: &Mutex<Live>, pid: u32, skip: Duration, end: &Receiver<()>, to_stderr: bool) {
     let (mut output, is_terminal): (Box<dyn Write>, _) = match to_stderr {
         true => (Box::new(io::stderr()), io::stderr().is_terminal()),
@@ -40,9 +40,12 @@ pub fn show(live: &Mutex<Live>, pid: u32, skip: Duration, end: &Receiver<()>, to
             }
             false => printable(&tick.line) + "\n",
         };
-        let _ = output
+        let written = output
             .write_all(text.as_bytes())
             .and_then(|()| output.flush());
+        if !to_stderr && written.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return;
+        }
         // The same part of each second, however long this one took.
         wait = INTERVAL - Duration::from_nanos((started.elapsed() - skip).subsec_nanos().into());
     }

@@ -106,7 +106,7 @@ impl Args {
         hunt.restart(Duration::from_millis(self.skip.unwrap_or(0)));
         hunt.run(&target);
         let early_end = hunt.refusal.as_ref().map(|refusal| target.failure(refusal));
-        let recorded = recording.map(|recording| recording.finish(&self.hunt.out, None));
+        let recorded = recording.map(|recording| recording.finish(&self.hunt.out, None, || false));
         let stacks = recorded.map(|outcome| self.stacks(outcome)).transpose()?;
         hunt.finish(early_end, stacks.flatten())
     }
