@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gctest_analysis::units::{self, Unit, counted};
-use gctest_analysis::{Percentile, Sample, grouping, metric, stalls};
+use gctest_analysis::{Percentile, Sample, grouping, metric, record_warnings, stalls};
 use gctest_record::{App, AppOrigin, Collection, Heap, Kind, Record, Status};
 use itertools::Itertools;
 
@@ -320,4 +320,13 @@ pub(crate) fn moment(ns: u64) -> String {
 pub(crate) fn with_clock(record: &Record, ns: u64) -> String {
     let clock = record.clock_at(ns).map(|clock| format!(" ({clock})"));
     units::nanos(ns) + &clock.unwrap_or_default()
+}
+
+/// What a reader should know before trusting the record, a failed audit included.
+pub(crate) fn warnings(record: &Record) -> Vec<String> {
+    let checks = record.audit_findings().into_iter();
+    // A partial recording has a warning of its own.
+    let failed = checks.filter(|check| !check.passed && record.partial.is_none());
+    let failed = failed.map(|check| format!("the audit failed: {}", check.text));
+    record_warnings(record).into_iter().chain(failed).collect()
 }

@@ -24,7 +24,7 @@ const HEAPS: [&str; 5] = ["gen0", "gen1", "gen2", "large", "pinned"];
 /// What `gctest explain` prints.
 pub fn causes(record: &Record, explanation: &Explanation) -> Document {
     let mut document = Document::new(figures::workload(record), explanation.answer.clone());
-    document.warnings(super::record::warnings(record));
+    document.warnings(figures::warnings(record));
     document.stalls(record, explanation.stalls.as_deref());
     document.causes(explanation);
     let account = explanation.memory.as_ref();

@@ -1,7 +1,7 @@
 //! One launch.
 
 use gctest_analysis::units::{self, Unit, counted};
-use gctest_analysis::{Percentile, Sample, metric, record_warnings};
+use gctest_analysis::{Percentile, Sample, metric};
 use gctest_explain::MemoryAccount;
 use gctest_record::{
     Collection, EventSource, GcSetting, Measurement, Record, SettingOrigin, SettingVerdict, Status,
@@ -58,20 +58,11 @@ pub(super) fn opening(record: &Record) -> Document {
     );
     let mut document = Document::new(figures::workload(record), lines.remove(0));
     lines.into_iter().for_each(|line| document.note(line));
-    let mut warnings = warnings(record);
+    let mut warnings = figures::warnings(record);
     // Version 0.1.0 gave a stall as a warning. It is among the conclusions.
     warnings.retain(|text| !(leads && text.starts_with("safepoint/")));
     document.warnings(warnings);
     document
-}
-
-/// What a reader should know before trusting the record, a failed audit included.
-pub(super) fn warnings(record: &Record) -> Vec<String> {
-    let checks = record.audit_findings().into_iter();
-    // A partial recording has a warning of its own.
-    let failed = checks.filter(|check| !check.passed && record.partial.is_none());
-    let failed = failed.map(|check| format!("the audit failed: {}", check.text));
-    record_warnings(record).into_iter().chain(failed).collect()
 }
 
 pub(super) fn evidence(document: &mut Document, record: &Record, most_rows: usize) {
