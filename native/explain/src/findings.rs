@@ -46,7 +46,9 @@ impl Evidence<'_> {
             {
                 format!(
                     "{some} were asked for by code, not by allocation. The longest paused for {}.",
-                    nanos(whole.longest_ns)
+                    nanos(
+                        whole.most(|one| one.pauses.iter().map(|pause| pause.duration_ns).max())?
+                    )
                 )
             }
             // Where the threads' CPU time is not known, how long they ran stands for it.

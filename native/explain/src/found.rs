@@ -9,6 +9,7 @@ use crate::evidence::{Evidence, FRAME_NS};
 use crate::finalizer::SYMPTOMS;
 use crate::finding::Finding;
 use crate::findings::from_counters;
+use crate::large_growth;
 use crate::memory::{self, MemoryAccount};
 use crate::spikes::Spikes;
 
@@ -30,6 +31,9 @@ pub(crate) fn find(record: &Record, account: Option<&MemoryAccount>) -> Found {
         },
     };
     let findings = &mut found.findings;
+    if !findings.iter().any(|one| one.cause == Cause::Growth) {
+        findings.extend(large_growth::find(record));
+    }
     findings.extend(memory::native_growth(record));
     findings.extend(account.and_then(|account| memory::uncollected(record, account)));
     if findings

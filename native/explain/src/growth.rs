@@ -2,12 +2,12 @@
 
 use gctest_record::{Collection, LARGE_HEAP, total};
 
-const LEAST_BYTES: u64 = 10 << 20;
+pub(crate) const LEAST_BYTES: u64 = 10 << 20;
 const LEAST_FACTOR: f64 = 1.25;
 /// A heap that has levelled off grows less than this over the last third of the collections.
 const LEAST_LATE_FACTOR: f64 = 1.05;
 /// A full collection that keeps this share of the old objects has found them alive.
-const KEPT: f64 = 0.9;
+pub(crate) const KEPT: f64 = 0.9;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Growth {

@@ -4,7 +4,7 @@
 //! - `growth` tells a heap that keeps growing from one whose objects only die late.
 //! - `evidence` adds those parts up, with start-up apart.
 //! - `findings` keeps the causes that matter, and `advice` gives each its cure.
-//! - `spikes`, `memory`, `finalizer` and `unexplained` look beyond the sum of the pauses.
+//! - `spikes`, `memory`, `large_growth`, `finalizer` and `unexplained` look beyond the sum of the pauses.
 //! - `found` ranks them all, and `answer` concludes.
 //! - `sites` names the lines that are guilty of each, and `cures` knows what to do about some.
 //! - [`why`] and [`time_spent`] describe one collection.
@@ -21,6 +21,7 @@ mod finding;
 mod findings;
 mod found;
 mod growth;
+mod large_growth;
 mod marks;
 mod memory;
 mod out_of_memory;

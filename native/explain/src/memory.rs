@@ -5,7 +5,7 @@ use gctest_analysis::units::{bytes, nanos};
 use gctest_record::{Collection, MemorySample, Record, total};
 use serde::Serialize;
 
-use crate::advice;
+use crate::advice::{self, Advice};
 use crate::cause::Cause;
 use crate::finding::{Finding, share};
 use crate::growth::objects_after;
@@ -16,6 +16,9 @@ const LEAST_GROWTH: u64 = 10 * MIB;
 const DATA_PER_CODE: u64 = 20;
 const MOST_WARM_UP: u64 = 256 * MIB;
 const LEAST_UNCOLLECTED: u64 = 200 * MIB;
+const ENDLESS_THREADS: &str = "Look for threads that are started and never end. Let each one finish, or give the work to the thread pool.";
+const ENDLESS_CODE: &str = "Look for code that is generated again and again, such as by a new compiled Regex, expression or XmlSerializer \
+    for each request. Make each once, and keep it.";
 
 /// The highest sample of the resident memory, in parts that add up to it. The heap's are as of the nearest
 /// collection, and null if there was none.
@@ -124,21 +127,21 @@ fn largest_first(parts: impl IntoIterator<Item = (u64, &'static str)>) -> Vec<(u
     parts
 }
 
-/// The first blocking collection after `at_ns`, or else the last, with the heap's size as it began.
+/// The first blocking collection after `at_ns`, or else the last of any kind, with the heap's size as it began.
 fn nearest_collection(record: &Record, at_ns: u64) -> Option<(&Collection, u64)> {
     let all = record.collections()?;
     let (earlier, later) = all.split_at(all.partition_point(|one| one.began_ns() < Some(at_ns)));
-    let blocking = later
-        .iter()
+    let blocking = later.iter().filter(|one| !one.background);
+    blocking
         .chain(earlier.iter().rev())
-        .filter(|one| !one.background);
-    blocking.take(3).find_map(|one| {
-        let sizes = one
-            .generations
-            .iter()
-            .map(|generation| generation.before_bytes);
-        Some((one, sizes.reduce(|a, b| Some(a?.saturating_add(b?)))??))
-    })
+        .take(3)
+        .find_map(|one| {
+            let sizes = one
+                .generations
+                .iter()
+                .map(|generation| generation.before_bytes);
+            Some((one, sizes.reduce(|a, b| Some(a?.saturating_add(b?)))??))
+        })
 }
 
 /// The heap's part of a sample. A full segment lacks the shape by which the heap's mappings are known.
@@ -150,13 +153,25 @@ fn heap_in(sample: &MemorySample, heap_size: u64) -> u64 {
 }
 
 /// The most that the heap had resident up to a time, or at the first sample.
-fn heap_at(record: &Record, at_ns: Option<u64>) -> u64 {
+pub(crate) fn heap_at(record: &Record, at_ns: Option<u64>) -> u64 {
     let samples = record.memory_samples.iter().enumerate();
     let earlier = samples.take_while(|(place, sample)| *place == 0 || Some(sample.at_ns) <= at_ns);
     earlier
         .map(|(_, sample)| sample.gc_bytes)
         .max()
         .unwrap_or(0)
+}
+
+/// Of all heaps, after `collection`. A background one does not tell it.
+pub(crate) fn gen0_budget(record: &Record, collection: &Collection) -> Option<u64> {
+    let all = record.collections()?.iter().rev();
+    let mut so_far = all.skip_while(|one| one.index > collection.index);
+    so_far.find_map(|one| {
+        Some(
+            one.gen0_budget_bytes?
+                .saturating_mul(one.heaps.unwrap_or(1).into()),
+        )
+    })
 }
 
 /// What a collection freed in its first `generations`.
@@ -170,9 +185,7 @@ fn freed(collection: &Collection, generations: usize) -> u64 {
 pub(crate) fn uncollected(record: &Record, account: &MemoryAccount) -> Option<Finding> {
     let (young, proof) = match nearest_collection(record, account.at_ns) {
         Some((nearest, _)) => {
-            let budget = nearest
-                .gen0_budget_bytes?
-                .saturating_mul(nearest.heaps.unwrap_or(1).into());
+            let budget = gen0_budget(record, nearest)?;
             let garbage = freed(nearest, 1).min(account.garbage_bytes?);
             let young = garbage
                 .saturating_add(account.unexamined_bytes)
@@ -205,6 +218,15 @@ pub(crate) fn uncollected(record: &Record, account: &MemoryAccount) -> Option<Fi
     })
 }
 
+/// The kinds of memory outside the heap that can leak.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mapping {
+    Malloc,
+    Anonymous,
+    Stacks,
+    Code,
+}
+
 /// Memory outside the heap that grows at a steady pace after start-up.
 pub(crate) fn native_growth(record: &Record) -> Option<Finding> {
     let all = &record.memory_samples;
@@ -216,16 +238,10 @@ pub(crate) fn native_growth(record: &Record) -> Option<Finding> {
             .other_bytes
             .saturating_sub(heap_in(sample, heap) - sample.gc_bytes);
         [
-            (
-                sample.malloc_bytes,
-                "the heaps of malloc, which Marshal.AllocHGlobal and native libraries use",
-            ),
-            (
-                other,
-                "anonymous mappings, as large blocks from malloc or mmap are",
-            ),
-            (sample.stack_bytes, "threads' stacks"),
-            (sample.code_bytes, "code that the runtime compiled"),
+            (sample.malloc_bytes, Mapping::Malloc),
+            (other, Mapping::Anonymous),
+            (sample.stack_bytes, Mapping::Stacks),
+            (sample.code_bytes, Mapping::Code),
         ]
     };
     let sizes = Vec::from_iter(
@@ -257,12 +273,18 @@ pub(crate) fn native_growth(record: &Record) -> Option<Finding> {
         .max()?;
     (steady && grown >= least).then(|| {
         let span_ns = last.at_ns.saturating_sub(first.at_ns);
+        let general = advice::in_code(Cause::NativeGrowth, record);
+        let (kind, advice) = match kind {
+            Mapping::Malloc => ("the heaps of malloc, which Marshal.AllocHGlobal and native libraries use", general),
+            Mapping::Anonymous => ("anonymous mappings, as large blocks from malloc or mmap are", general),
+            Mapping::Stacks => ("threads' stacks", Advice::new(ENDLESS_THREADS)),
+            Mapping::Code => ("code that the runtime compiled", Advice::new(ENDLESS_CODE)),
+        };
         let evidence = format!(
             "This is not the GC's heap, so no collection will bring it back. It was still growing at the end, and {} of the growth was in {kind}.",
             share(most.min(grown), grown)
         );
         let cost = format!("{} in the last {}", bytes(grown), nanos(span_ns));
-        let advice = advice::in_code(Cause::NativeGrowth, record);
         Finding::of_memory(record, Cause::NativeGrowth, (grown, cost), (evidence, advice))
     })
 }

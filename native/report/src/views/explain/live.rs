@@ -13,6 +13,7 @@ use crate::views::NO_VALUE;
 
 /// From here on, a pause can cost a frame or show in a request's time.
 const LONG_PAUSE_NS: u64 = 10_000_000;
+const REST_NS: u64 = 2_000_000_000;
 const LONG_SHOWN: usize = 5;
 
 /// Times count from the start of the trace.
@@ -68,6 +69,11 @@ impl Live {
         if self.counted_to_ns.is_none() {
             self.counted_to_ns = Some(at_ns);
         } else if let Some(bytes) = collection.allocated_bytes {
+            // The first collection after a rest would spread a burst over all that time.
+            let rested = self.counted_to_ns.zip(self.latest_ns);
+            if rested.is_some_and(|(from_ns, to_ns)| to_ns.saturating_sub(from_ns) > REST_NS) {
+                (self.counted_to_ns, self.allocated_bytes) = (self.latest_ns, 0);
+            }
             self.allocated_bytes = self.allocated_bytes.saturating_add(bytes);
             self.latest_ns = self.latest_ns.max(Some(at_ns));
         }

@@ -127,6 +127,51 @@ fn steady_growth_outside_the_heap_is_told_from_a_step_or_a_filling_gen0() {
 }
 
 #[test]
+fn the_cure_for_growth_outside_the_heap_fits_what_grows() {
+    let mut record = sampled(without_collections(), |step| (5, 2 * step));
+    for sample in &mut record.memory_samples {
+        sample.stack_bytes = std::mem::take(&mut sample.malloc_bytes);
+    }
+    let advice = explain(&record).findings.remove(0).advice;
+    assert!(advice.starts_with("Look for threads"), "{advice}");
+}
+
+#[test]
+fn large_objects_that_pile_up_are_found_from_three_collections() {
+    // The last collection, a background one, is at 3 s.
+    let piling = |kept_percent: u64, heap: fn(u64) -> u64| {
+        let mut record = run(|found| {
+            let step = [1, 4, 15][found.index as usize % 3];
+            (found.generation, found.background) = (2, step > 1);
+            found.pauses[0].start_ns = step * 200 * MS;
+            for generation in &mut found.generations {
+                (generation.before_bytes, generation.after_bytes) = (Some(0), 0);
+            }
+            found.generations[3].before_bytes = Some(4 * step * MIB);
+            found.generations[3].after_bytes = 4 * step * MIB * kept_percent / 100;
+        });
+        let events = record.gc.as_mut().unwrap().events.as_mut().unwrap();
+        *events = events[2..5].to_vec();
+        explain(&sampled(record, |step| (heap(step), 5)))
+    };
+    let found = piling(100, |step| 4 * step);
+    assert_eq!(found.findings[0].cause, Cause::Growth);
+    assert_eq!(found.memory.unwrap().alive_bytes, Some(60 * MIB));
+    assert_eq!(piling(60, |step| 4 * step).findings, []);
+    assert_eq!(piling(100, |step| 4 * step.min(16)).findings, []);
+}
+
+#[test]
+fn the_longest_pause_of_a_finding_includes_stopping_the_threads() {
+    let record = run(|found| {
+        (found.generation, found.reason) = (2, Reason::Induced);
+        (found.pauses[0].duration_ns, found.pauses[0].suspend_ns) = (40 * MS, 5 * MS);
+    });
+    let evidence = explain(&record).findings.remove(0).evidence;
+    assert!(evidence.contains("paused for 40.0 ms"), "{evidence}");
+}
+
+#[test]
 fn a_large_gen0_is_explained_with_or_without_a_collection() {
     let filling = sampled(without_collections(), |step| (30 * step, 5));
     let finding = explain(&filling).findings.remove(0);
@@ -346,6 +391,11 @@ fn the_live_view_has_each_second_and_keeps_the_last_long_pauses() {
             .count(),
         5
     );
+    for found in &record.collections().unwrap()[..5] {
+        live.take(found, 9_000 * MS + found.index * 50 * MS);
+    }
+    let burst = live.tick(10_000 * MS, None).line;
+    assert!(burst.contains("allocating 160 MiB/s"), "{burst}");
 }
 
 proptest! {
