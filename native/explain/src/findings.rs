@@ -152,7 +152,7 @@ impl Evidence<'_> {
         let rate = young(gen0_survival).or(late.median(gen0_survival))?;
         let visible = late.count(|found| found.pause_ns() >= FRAME_NS);
         let costly = self.late.of_time(late) >= 0.05
-            || self.stutters(late) >= 2
+            || self.stutters(self.whole.of(Cause::Survival)) >= 2
             || self.late.recurs(late)
                 && self.late.matters(late)
                 && (rate >= HIGH_SURVIVAL || visible * 2 > late.collections.len());

@@ -166,6 +166,9 @@ fn rare_pauses_are_a_cause_once_they_make_frames_miss() {
     assert_eq!(found_in(&record), [Cause::Survival]);
     let settings = &explain(&record).findings[0].settings;
     assert!(settings.is_empty(), "a larger gen0 can miss more frames");
+    // A frame that is missed at the start is missed all the same.
+    record.frames.as_mut().unwrap().missed = vec![miss(10), miss(20)];
+    assert_eq!(found_in(&record), [Cause::Survival]);
 }
 
 #[test]
