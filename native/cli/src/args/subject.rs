@@ -60,7 +60,12 @@ impl SubjectArgs {
     }
 
     fn program(&self) -> Result<Program, Failure> {
-        let seconds = self.workload.seconds_alone().map_err(|option| Failure::bad_input(format!("{option} is for gctest's own scenarios, not for a command; the program's own options go after --")))?;
+        let seconds = self.workload.seconds_alone().map_err(|option| {
+            Failure::bad_input(format!(
+                "{option} is for gctest's own scenarios, not for a command; \
+                 the program's own options go after --"
+            ))
+        })?;
         self.service.apply(Program {
             command: self.command.clone(),
             scope: self.recording.scope(seconds.as_deref())?,
