@@ -45,12 +45,8 @@ pub(crate) fn objects_after(collection: &Collection) -> Option<u64> {
 
 impl Growth {
     pub(crate) fn find(collections: &[Collection]) -> Option<Self> {
-        // Whether the last background collection ends before the run does is chance, unless another follows
-        // the young one that opens it. Equal runs must get the same answer.
-        let latest = collections.last()?.index;
         let sized: Vec<_> = collections
             .iter()
-            .filter(|found| !found.background || found.index.saturating_add(1) < latest)
             .filter(|found| found.heap_after_bytes.is_some())
             .collect();
         // The first third may be start-up.

@@ -216,17 +216,6 @@ fn growth_needs_a_full_collection_that_does_not_bring_the_heap_back() {
     assert_eq!(found_in(&heap(leaking, 10)), [Cause::Growth]);
     assert_eq!(found_in(&heap(leaking, 45)), [Cause::Growth]);
     assert_eq!(found_in(&heap(leaking, 99)), [Cause::Survival]);
-    let in_background = |index: u64| {
-        let mut record = heap(leaking, index);
-        let events = record.gc.as_mut().unwrap().events.as_mut().unwrap();
-        events[index as usize - 1].background = true;
-        found_in(&record)
-    };
-    // The next run may end before such a late one does.
-    assert_eq!(
-        [55, 59].map(in_background),
-        [[Cause::Growth], [Cause::Survival]]
-    );
     let one_early_full = |large: fn(u64) -> u64| {
         found_in(&run(|found| {
             found.generations[3].after_bytes = large(found.index);
