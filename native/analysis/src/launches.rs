@@ -195,7 +195,7 @@ impl Launches {
             return None;
         }
         let last = collections.rfind(|one| one.gen0_budget_bytes.is_some())?;
-        let unseen = last.gen0_budget_bytes? as f64 * f64::from(last.heaps.unwrap_or(1));
+        let unseen = last.whole_gen0_budget()? as f64;
         let why = format!(
             "{} may have allocated up to {} after its last collection, which no event shows; \
              --gc gen0maxbudget=1MiB makes the count finer",

@@ -111,7 +111,7 @@ fn open_ends(counted: &[Collection], start_ns: u64, wall_ns: u64) -> f64 {
     let (mut latest_ns, mut fastest, mut most) = (start_ns, 0.0, 0.0);
     for one in counted.iter().filter(|one| !one.background) {
         let bytes = one.allocated_bytes.unwrap_or(0) as f64;
-        let budget = one.gen0_budget_bytes.unwrap_or(0) as f64 * f64::from(one.heaps.unwrap_or(1));
+        let budget = one.whole_gen0_budget().unwrap_or(0) as f64;
         let between_ns = one.began_ns().unwrap_or(0).saturating_sub(latest_ns).max(1);
         fastest = f64::max(fastest, bytes / between_ns as f64);
         most = bytes.max(budget).max(most);

@@ -166,12 +166,7 @@ pub(crate) fn heap_at(record: &Record, at_ns: Option<u64>) -> u64 {
 pub(crate) fn gen0_budget(record: &Record, collection: &Collection) -> Option<u64> {
     let all = record.collections()?.iter().rev();
     let mut so_far = all.skip_while(|one| one.index > collection.index);
-    so_far.find_map(|one| {
-        Some(
-            one.gen0_budget_bytes?
-                .saturating_mul(one.heaps.unwrap_or(1).into()),
-        )
-    })
+    so_far.find_map(Collection::whole_gen0_budget)
 }
 
 /// What a collection freed in its first `generations`.

@@ -109,6 +109,12 @@ impl Collection {
         total(self.pauses.iter().map(|pause| pause.duration_ns))
     }
 
+    /// gen0's budget, over all heaps.
+    pub fn whole_gen0_budget(&self) -> Option<u64> {
+        let heaps = self.heaps.unwrap_or(1);
+        Some(self.gen0_budget_bytes?.saturating_mul(heaps.into()))
+    }
+
     /// When it began. A record from before `start_ns` has only its pauses to go by.
     pub fn began_ns(&self) -> Option<u64> {
         self.start_ns

@@ -213,9 +213,7 @@ fn rate_lane(record: &Record) -> Lane {
         .sum();
     // Background collections give no rate, and the gap that they leave would read as an idle program.
     let each = record.collections().unwrap_or_default().iter();
-    let counted = each
-        .filter_map(|one| one.allocated_bytes)
-        .fold(0, u64::saturating_add);
+    let counted = gctest_record::total(each.filter_map(|one| one.allocated_bytes));
     let all = record.audit.allocated_bytes.unwrap_or(counted) as f64;
     if seen < all / 2.0
         && record

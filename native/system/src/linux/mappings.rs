@@ -110,7 +110,7 @@ fn large_blocks(memory: &File, mapping: &Mapping) -> u64 {
 }
 
 fn sort(mappings: &[Mapping], large_blocks: impl Fn(&Mapping) -> u64) -> Resident {
-    let (mut found, mut is_below_full) = (Resident::default(), false);
+    let (mut found, mut follows_full) = (Resident::default(), false);
     for (place, mapping) in mappings.iter().enumerate() {
         let below = mappings[..place]
             .last()
@@ -121,8 +121,8 @@ fn sort(mappings: &[Mapping], large_blocks: impl Fn(&Mapping) -> u64) -> Residen
         // The kernel often lists full regions apart, so that only the last of a row has a reserve above it.
         let is_full = (mapping.start | mapping.end).is_multiple_of(SMALLEST_REGION)
             && above.is_some()
-            && below.is_some_and(|one| is_below_full || one.is_runtime_reserve());
-        is_below_full = is_full && mapping.name.is_empty() && !mapping.is_reserve();
+            && below.is_some_and(|one| follows_full || one.is_runtime_reserve());
+        follows_full = is_full && mapping.name.is_empty() && !mapping.is_reserve();
         let is_committed = is_full
             || mapping.end.wrapping_sub(mapping.start) >= LEAST_GC_MAPPING
                 && above.is_some_and(|one| one.is_reserve() && !one.is_guard());
