@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace GcTest.Planted;
@@ -13,6 +14,7 @@ internal sealed class Lines
     private readonly List<object> _log = [];
     private readonly Order[] _catalogue = new Order[10_000];
     private object? _latest;
+    private object? _other;
 
     public Lines()
     {
@@ -27,6 +29,7 @@ internal sealed class Lines
         Share();
         Varied.Serve(request);
         Cache(request);
+        Branch(request);
         if (request % 20 == 0)
         {
             Hold(request / 20);
@@ -51,6 +54,21 @@ internal sealed class Lines
     {
         _latest = new Part[_random.Next(9000)]; // dies young
         _recent[request % _recent.Length] = new Part[_random.Next(1000)]; // survives
+    }
+
+    /// <summary>With a profile, the JIT inlines this and puts the second line's code first.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void Branch(int request)
+    {
+        int size = _random.Next(8000);
+        if (request % 10 == 0)
+        {
+            _other = new Twin[size]; // seldom
+        }
+        else
+        {
+            _latest = new Twin[size]; // often
+        }
     }
 
     private void Hold(int turn)
@@ -85,6 +103,8 @@ internal sealed class Lines
     }
 
     private enum Part : byte { }
+
+    private enum Twin : byte { }
 
     private enum Sixty : byte { }
 

@@ -9,6 +9,7 @@
 
 mod assembly;
 mod catalog;
+mod choice;
 mod fields;
 mod il;
 mod lines;

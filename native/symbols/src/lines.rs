@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gctest_record::{Code, Module, SourceFile, Stack, StackFrame, Stacks, short_type};
+use gctest_record::{Code, Module, Sampled, SourceFile, Stack, StackFrame, Stacks, short_type};
 
 use crate::Search;
+use crate::choice::{Confirmed, Places};
 use crate::pdb::Pdb;
-use crate::scan::{Deed, Line, Scanner, Seen};
+use crate::scan::{Deed, Lines, Scanner, Seen};
 
 /// Gives lines to the frames that still lack them, and a frame to each inlined method that can be told.
 /// A module whose PDB is of no use keeps its methods' names, and says why.
@@ -25,66 +26,30 @@ pub fn add_lines(stacks: &mut Stacks, search: &Search) {
             stacks.modules.len() - 1
         }) as u32;
     let deeds = Vec::from_iter(stacks.stacks.iter().map(|stack| deeds(stacks, stack)));
-    let (mut callees, mut offsets) = (
-        HashMap::<_, BTreeSet<_>>::new(),
-        HashMap::<_, BTreeSet<_>>::new(),
-    );
-    // Where each method was seen to allocate each type.
-    let mut allocating = HashMap::<_, HashSet<_>>::new();
-    for (frame, deed) in deeds.iter().flatten() {
-        if let Some(code) = frame.code {
-            if code.is_mapped() && deed.allocated.is_some() {
-                let key = (frame.module, code.token, &deed.allocated);
-                allocating.entry(key).or_default().insert(code);
-            }
-            callees
-                .entry(code.body)
-                .or_default()
-                .extend(deed.called.as_deref());
-            offsets
-                .entry((code.body, code.il_start, deed))
-                .or_default()
-                .insert(code.offset);
+    let mut sampled = HashMap::<_, Sampled>::new();
+    for (stack, deeds) in stacks.stacks.iter().zip(&deeds) {
+        for (frame, deed) in deeds {
+            *sampled.entry((*frame, deed)).or_default() += stack.sampled;
         }
     }
+    let mut scanned = scan(&sampled, &mut scanners);
     let (mut files, mut frames) = (stacks.files.clone(), Vec::new());
     let (mut indexes, mut resolved) = (HashMap::new(), HashMap::new());
     let mut new_stacks = Vec::new();
     for (stack, deeds) in stacks.stacks.iter().zip(&deeds) {
         let mut new_stack = Vec::new();
-        for (frame, deed) in deeds {
+        for &(frame, ref deed) in deeds {
             let resolve = || {
-                let found =
-                    frame
-                        .code
-                        .zip(scanners.get_mut(&frame.module))
-                        .map(|(code, scanner)| {
-                            let offsets = &offsets[&(code.body, code.il_start, deed)];
-                            let seen = Seen {
-                                callees: &callees[&code.body],
-                                offsets,
-                            };
-                            let others =
-                                allocating.get(&(frame.module, code.token, &deed.allocated));
-                            let code = others
-                                .and_then(|all| by_elimination(code, all))
-                                .unwrap_or(code);
-                            let found = scanner.lines(code, deed, &seen);
-                            let (lines, exact) = found.unwrap_or_default();
-                            let inlined = lines
-                                .first()
-                                .and_then(|line| line.calls.clone())
-                                .filter(|_| exact);
-                            let inlined =
-                                inlined.and_then(|method| inlined_frame(method, deed, framework));
-                            Vec::from_iter(inlined.into_iter().chain(with_lines(
-                                frame,
-                                (lines, exact),
-                                &scanner.pdb,
-                                &mut files,
-                            )))
-                        });
-                let found = found.unwrap_or_else(|| vec![(*frame).clone()]).into_iter();
+                let found = scanned.remove(&(frame, deed)).map(|(lines, exact)| {
+                    let inlined = lines.first().and_then(|line| line.calls.clone());
+                    let inlined = inlined
+                        .filter(|_| exact)
+                        .and_then(|method| inlined_frame(method, deed, framework));
+                    let pdb = &scanners[&frame.module].pdb;
+                    let own = with_lines(frame, (lines, exact), pdb, &mut files);
+                    Vec::from_iter(inlined.into_iter().chain(own))
+                });
+                let found = found.unwrap_or_else(|| vec![frame.clone()]).into_iter();
                 Vec::from_iter(found.map(|frame| {
                     *indexes.entry(frame).or_insert_with_key(|frame| {
                         frames.push(frame.clone());
@@ -98,6 +63,59 @@ pub fn add_lines(stacks: &mut Stacks, search: &Search) {
     }
     (stacks.files, stacks.frames) = (files, frames);
     stacks.stacks = Stack::merged(new_stacks);
+}
+
+/// The lines of each frame that has code and a PDB, for each of its deeds, and whether they are exact.
+fn scan<'a>(
+    sampled: &HashMap<(&'a StackFrame, &'a Deed), Sampled>,
+    scanners: &mut HashMap<u32, Scanner>,
+) -> HashMap<(&'a StackFrame, &'a Deed), (Lines, bool)> {
+    let mut callees = HashMap::<_, BTreeSet<_>>::new();
+    let mut places = HashMap::<_, Places>::new();
+    // Where each method was seen to allocate each type.
+    let mut allocating = HashMap::<_, HashSet<_>>::new();
+    let with_code = || {
+        let all = sampled.iter();
+        all.filter_map(|(&(frame, deed), &sampled)| Some((frame, frame.code?, deed, sampled)))
+    };
+    for (frame, code, deed, sampled) in with_code() {
+        if code.is_mapped() && deed.allocated.is_some() {
+            let key = (frame.module, code.token, &deed.allocated);
+            allocating.entry(key).or_default().insert(code);
+        }
+        callees
+            .entry(code.body)
+            .or_default()
+            .extend(deed.called.as_deref());
+        let places = places.entry((code.body, code.il_start, deed)).or_default();
+        *places.entry(code.offset).or_default() += sampled;
+    }
+    let (mut scanned, mut confirmed) = (HashMap::new(), Confirmed::default());
+    // A deed that has one place in its IL goes first, and tells the others' places apart.
+    for is_alone in [true, false] {
+        for (frame, code, deed, sampled) in with_code() {
+            let places = &places[&(code.body, code.il_start, deed)];
+            let scanner = scanners.get_mut(&frame.module);
+            let Some(scanner) = scanner.filter(|_| is_alone == (places.len() == 1)) else {
+                continue;
+            };
+            let seen = Seen {
+                callees: &callees[&code.body],
+                places,
+                confirmed: &confirmed,
+            };
+            let others = allocating.get(&(frame.module, code.token, &deed.allocated));
+            let code = others
+                .and_then(|all| by_elimination(code, all))
+                .unwrap_or(code);
+            let (lines, exact) = scanner.lines(code, deed, &seen).unwrap_or_default();
+            if is_alone && exact {
+                confirmed.add(&lines, deed.allocated.as_ref(), sampled);
+            }
+            scanned.insert((frame, deed), (lines, exact));
+        }
+    }
+    scanned
 }
 
 /// For compiled code that its map leaves out. `others` is where the method allocates the same type, in all its
@@ -175,7 +193,7 @@ fn inlined_frame(method: String, deed: &Deed, module: u32) -> Option<StackFrame>
 /// Innermost first.
 fn with_lines(
     frame: &StackFrame,
-    (lines, exact): (Vec<Line>, bool),
+    (lines, exact): (Lines, bool),
     pdb: &Pdb,
     files: &mut Vec<SourceFile>,
 ) -> Vec<StackFrame> {

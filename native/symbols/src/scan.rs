@@ -9,6 +9,7 @@ use gctest_record::Code;
 
 use crate::Assembly;
 use crate::assembly::ANY_TYPE;
+use crate::choice::{Confirmed, Places, choose};
 use crate::il::{Callee, Instruction, Slot};
 use crate::pdb::Pdb;
 
@@ -70,11 +71,11 @@ pub(crate) struct Deed {
 pub(crate) struct Seen<'a> {
     /// The methods that it really calls, and so has not inlined.
     pub(crate) callees: &'a BTreeSet<&'a str>,
-    /// The native offsets at which the same IL did the same deed.
-    pub(crate) offsets: &'a BTreeSet<u32>,
+    pub(crate) places: &'a Places,
+    pub(crate) confirmed: &'a Confirmed,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Line {
     /// The inlined method that it is in, and whether that is a lambda. `None` for the frame's own.
     pub(crate) inlined: Option<(String, bool)>,
@@ -86,13 +87,13 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    fn is(&self, other: &Self) -> bool {
+    pub(crate) fn is(&self, other: &Self) -> bool {
         (self.number, &self.path) == (other.number, &other.path)
     }
 }
 
 /// Innermost first. The last is the frame's own.
-type Lines = Vec<Line>;
+pub(crate) type Lines = Vec<Line>;
 
 struct Query<'a> {
     wanted: &'a dyn Fn(&Instruction) -> bool,
@@ -212,40 +213,6 @@ fn may_be(pattern: &str, name: &str) -> bool {
     }
 }
 
-/// The one of several candidates that is meant, and whether that is sure.
-fn choose(mut found: Vec<Lines>, offset: u32, offsets: &BTreeSet<u32>) -> Option<(Lines, bool)> {
-    if found
-        .iter()
-        .any(|other| other[0].calls != found[0][0].calls)
-    {
-        found.iter_mut().for_each(|lines| lines[0].calls = None);
-    }
-    // Several ways can lead to one line.
-    if found.len() != offsets.len() {
-        let mut shortest = Vec::<Lines>::new();
-        for lines in found {
-            match shortest.iter_mut().find(|known| known[0].is(&lines[0])) {
-                Some(known) if lines.len() < known.len() => *known = lines,
-                Some(_) => {}
-                None => shortest.push(lines),
-            }
-        }
-        found = shortest;
-    }
-    let first = found.first()?;
-    let is_sure = found.iter().all(|other| other[0].is(&first[0]));
-    // Native code mostly keeps the order of the IL.
-    if found.len() == offsets.len() {
-        return Some((found.swap_remove(offsets.range(..offset).count()), is_sure));
-    }
-    let agreed = |other: &Lines| {
-        let pairs = first.iter().rev().zip(other.iter().rev());
-        pairs.take_while(|(one, other)| one.is(other)).count()
-    };
-    let kept = found.iter().map(agreed).min()?.max(1);
-    Some((first[first.len() - kept..].to_vec(), is_sure))
-}
-
 impl Scanner {
     /// Without the assembly, every line is only near.
     pub(crate) fn new(pdb: Pdb, assembly: Option<Assembly>, compiled: BTreeSet<u32>) -> Self {
@@ -276,7 +243,8 @@ impl Scanner {
             };
             let mut found = self.search(method, range, depth, &mut query);
             found.retain(|lines| lines.last().is_some_and(|of| of.inlined.is_none()));
-            choose(found, code.offset, seen.offsets).filter(|_| query.steps <= MOST_STEPS)
+            let confirmed = |lines: &[Line]| seen.confirmed.of(lines, deed.allocated.as_ref());
+            choose(found, code.offset, seen.places, confirmed).filter(|_| query.steps <= MOST_STEPS)
         };
         let mut find_deed = |range, guesses| {
             let signs = [
@@ -296,7 +264,7 @@ impl Scanner {
         let is_opaque = callees().any(|callee| callee.slot.is_some());
         // What needs no guess explains one place in the native code, but may not explain two.
         let plain = find_deed(&mapped, 0);
-        let is_explained = plain.is_some() && seen.offsets.len() == 1;
+        let is_explained = plain.is_some() && seen.places.len() == 1;
         let guessed = (!is_explained && most_guesses > 0).then(|| find_deed(&mapped, most_guesses));
         let found = guessed.flatten().or(plain);
         // The map of optimised code can be out by a few statements.
@@ -333,7 +301,7 @@ impl Scanner {
         // If the native code does it twice, once may be in a method of the framework that another line calls.
         // The same goes for inlined code that the map leaves out.
         let is_adrift = !code.is_mapped() && !code.precompiled && deed.allocated.is_some();
-        let is_twice = (seen.offsets.len() > 1 || is_adrift) && deed.called.is_none();
+        let is_twice = (seen.places.len() > 1 || is_adrift) && deed.called.is_none();
         // With no map, only an instruction that fits can place it.
         let found = found.filter(|&(_, is_sure)| is_sure || code.is_mapped());
         let found = found.and_then(|(lines, is_sure)| {

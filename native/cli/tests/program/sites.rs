@@ -56,6 +56,8 @@ fn assert_shares_are_true(stacks: &Stacks) {
     }
     let [kept, dropped] = ["survives", "dies young"].map(|name| sum(name, Measure::Survived));
     assert!(kept > 9.0 * dropped, "{kept} and {dropped}");
+    let [often, seldom] = ["often", "seldom"].map(|name| sum(name, Measure::Allocated));
+    assert!(often > 5.0 * seldom, "{often} and {seldom}");
 }
 
 fn assert_varied_lines_are_exact(stacks: &Stacks) {
