@@ -17,6 +17,7 @@ internal static class StartupHook
 
     private static Func<bool, long>? s_allocatedBytes;
     private static FileStream? s_inbox;
+    private static bool s_isExiting;
 
     /// <summary>RuntimeInformation would load one more assembly into the program.</summary>
     private static bool IsWindows => Path.DirectorySeparatorChar == '\\';
@@ -25,26 +26,38 @@ internal static class StartupHook
     {
         try
         {
-            HideFromChildren();
-            s_allocatedBytes = (Func<bool, long>)Delegate.CreateDelegate(typeof(Func<bool, long>), typeof(GC), "GetTotalAllocatedBytes");
-            // Windows does not announce a runtime's pipe, and .NET Core 3 cannot wait for a tracer itself.
-            bool mustWait = IsWindows && Environment.Version.Major < 5;
-            FileAccess access = mustWait ? FileAccess.ReadWrite : FileAccess.Write;
-            // There, .NET Core 3 opens a pipe only by its extended path.
-            string inbox = Environment.GetEnvironmentVariable(InboxVariable).Replace(@"\\.\", @"\\?\", StringComparison.Ordinal);
-            s_inbox = new FileStream(inbox, FileMode.Open, access, FileShare.ReadWrite, bufferSize: 1);
-            if (mustWait)
+            try
             {
-                _ = s_inbox.ReadByte();
+                OpenInbox();
             }
+            finally
+            {
+                // Not sooner: gctest tells by the variable that the hook runs.
+                HideFromChildren();
+            }
+            s_allocatedBytes = (Func<bool, long>)Delegate.CreateDelegate(typeof(Func<bool, long>), typeof(GC), "GetTotalAllocatedBytes");
             Put(0, IsWindows ? GetCurrentProcessId() : getpid());
-            AppDomain.CurrentDomain.ProcessExit += static (_, _) => Report();
+            AppDomain.CurrentDomain.ProcessExit += static (_, _) => ReportExit();
             AppDomain.CurrentDomain.UnhandledException += static (_, _) => Report();
             new Thread(KeepReporting, StackBytes) { IsBackground = true, Name = "gctest" }.Start();
         }
         catch (Exception)
         {
             // gctest then goes by the events.
+        }
+    }
+
+    private static void OpenInbox()
+    {
+        // Windows does not announce a runtime's pipe, and .NET Core 3 cannot wait for a tracer itself.
+        bool mustWait = IsWindows && Environment.Version.Major < 5;
+        FileAccess access = mustWait ? FileAccess.ReadWrite : FileAccess.Write;
+        // There, .NET Core 3 opens a pipe only by its extended path.
+        string inbox = Environment.GetEnvironmentVariable(InboxVariable).Replace(@"\\.\", @"\\?\", StringComparison.Ordinal);
+        s_inbox = new FileStream(inbox, FileMode.Open, access, FileShare.ReadWrite, bufferSize: 1);
+        if (mustWait)
+        {
+            _ = s_inbox.ReadByte();
         }
     }
 
@@ -72,8 +85,21 @@ internal static class StartupHook
         for (long sleptMs = 0; Report();)
         {
             int ms = (int)Math.Clamp(sleptMs / 100, 5, 20);
-            Thread.Sleep(ms);
+            lock (Reading)
+            {
+                _ = Monitor.Wait(Reading, s_isExiting ? 1 : ms);
+            }
             sleptMs += ms;
+        }
+    }
+
+    /// <summary>The program's own handlers run after this one, and nothing tells when they have ended.</summary>
+    private static void ReportExit()
+    {
+        lock (Reading)
+        {
+            s_isExiting = Report();
+            Monitor.Pulse(Reading);
         }
     }
 

@@ -70,3 +70,16 @@ impl Baseline {
         }
     }
 }
+
+/// Each collection, and whether a background one ran since the blocking one before it. That frees young objects unseen.
+pub(crate) fn with_sweeps(collections: &[Collection]) -> impl Iterator<Item = (&Collection, bool)> {
+    let mut sweep_ends_ns = None;
+    collections.iter().map(move |one| {
+        if one.background {
+            sweep_ends_ns = Some(one.end_ns().unwrap_or(u64::MAX));
+        }
+        let is_swept = sweep_ends_ns.is_some();
+        sweep_ends_ns.take_if(|&mut ns| !one.background && ns <= one.began_ns().unwrap_or(0));
+        (one, is_swept)
+    })
+}

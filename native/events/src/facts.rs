@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use gctest_nettrace::{Event, Provider};
 use gctest_record::RuntimeInfo;
 
-use crate::total::Ticks;
+use crate::ticks::Ticks;
 
 /// Its one event has the runtime's version.
 const OWN_PROVIDER: &str = "gctest";
@@ -77,7 +77,8 @@ impl Facts {
         match (event.provider, event.id) {
             (Provider::Runtime, ALLOCATION_TICK) => {
                 let (_, kind, _) = (fields.u32()?, fields.u32()?, fields.u16()?);
-                self.ticks.add(kind, fields.u64()?);
+                self.ticks
+                    .add(kind, fields.u64()?, event.thread, event.version);
             }
             // DATAS names its events `SizeAdaptation…`, or on .NET 8 `HeapCount…`.
             (Provider::Runtime, DYNAMIC) => {

@@ -25,6 +25,8 @@ const CLOSING: Duration = Duration::from_millis(250);
 pub struct TraceOptions {
     /// Samples of allocations with their stacks, what survives, and every pin and finalizer.
     pub allocations: bool,
+    /// An event for about every 100 KB that is allocated. They come with one for every pin and finalizer.
+    pub ticks: bool,
     /// The collector's settings, sent when tracing is stopped. Before .NET 9 the runtime refuses this.
     pub settings: bool,
 }
@@ -72,6 +74,7 @@ fn recording_session(options: TraceOptions) -> Session {
     let sampling = KEYWORD_GC | KEYWORDS_CODE | KEYWORD_SURVIVORS | KEYWORD_RANDOM_SAMPLES;
     let (buffer_mib, keywords, level) = match options.allocations {
         true => (256, sampling, Level::Verbose),
+        false if options.ticks => (256, KEYWORD_GC, Level::Verbose),
         false => (16, KEYWORD_GC, Level::Informational),
     };
     Session {

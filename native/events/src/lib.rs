@@ -18,6 +18,7 @@ mod marking;
 mod outcome;
 mod sampling;
 mod snapshots;
+mod ticks;
 mod timeline;
 mod total;
 mod trace;

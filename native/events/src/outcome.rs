@@ -2,7 +2,8 @@
 
 use gctest_record::{Collection, EventSource, Gc, Record};
 
-use crate::total::{self, Ticks};
+use crate::ticks::Ticks;
+use crate::total;
 
 /// A record takes about a kilobyte for each.
 pub const MAX_COLLECTIONS: usize = 1_000_000;

@@ -1,47 +1,22 @@
 //! The bytes that a whole run allocated, from its events alone.
 //!
 //! Collections show nothing before the first or after the last of them. They also take a large
-//! object that is allocated while a background collection marks for one that has survived.
+//! object that is allocated while a background collection marks for one that has survived, and
+//! never see the young objects that such a collection sweeps away.
 
 use gctest_record::{Collection, LARGE_HEAP};
 
+use crate::allocation::with_sweeps;
+use crate::ticks::Ticks;
+
 /// The most that may be missing from a total.
 const TOLERANCE: f64 = 0.02;
-/// The runtime sends a tick for about this many bytes of each kind, on each heap.
-const TICK_BYTES: f64 = 100_000.0;
 /// A background collection among the first may only have met what start-up allocated.
 const START_UP_COLLECTIONS: u64 = 3;
 
 const NO_INTERVAL: &str = "the events give it only between two collections in a row";
-const OPEN_ENDS: &str = "the events miss what is allocated before the first collection and after the last, which may be over 2% here; record for longer, or with `gctest run`";
-const HIDDEN: &str = "the events miss large objects that are allocated during a background collection, which may be over 2% here; `gctest run -- dotnet APP.dll` counts them, if it starts the program itself";
-
-/// The amounts of a verbose trace's allocation ticks, which cover what collections do not.
-#[derive(Default)]
-pub struct Ticks {
-    /// Of the small object heap: before the first blocking collection, and since the latest.
-    first_small: Option<u64>,
-    small: u64,
-    pub(crate) large: u64,
-    any: bool,
-}
-
-impl Ticks {
-    pub(crate) fn add(&mut self, kind: u32, bytes: u64) {
-        self.any = true;
-        let sum = match kind {
-            1 => &mut self.large,
-            _ => &mut self.small,
-        };
-        *sum = sum.saturating_add(bytes);
-    }
-
-    /// Between collections, ticks can count one free gap many times, so those are dropped.
-    pub(crate) fn pass_collection(&mut self) {
-        self.first_small
-            .get_or_insert(std::mem::take(&mut self.small));
-    }
-}
+const OPEN_ENDS: &str = "the events miss what is allocated before the first collection and after the last, which may be over 2% here; record for longer, or have `gctest run -- dotnet APP.dll` start the program itself";
+const HIDDEN: &str = "the events miss some of what is allocated around a background collection, which may be over 2% here; `gctest run -- dotnet APP.dll` counts it, if it starts the program itself";
 
 /// The total, or why it could be out by more than 2%. `collections` have no gap, and have times
 /// within `wall_ns`. `from_launch`: the time began with the process.
@@ -62,37 +37,20 @@ pub(crate) fn allocated_bytes(
     {
         return Err(NO_INTERVAL);
     }
-    if ticks.any {
-        let between = sum(after_first, |one| {
-            one.allocated_bytes?.checked_sub(one.large_allocated_bytes?)
-        });
-        let parts = [
-            ticks.first_small.unwrap_or(0),
-            between,
-            ticks.small,
-            ticks.large,
-        ];
-        let total = parts.into_iter().fold(0, u64::saturating_add);
-        let heaps = collections
-            .iter()
-            .filter_map(|one| one.heaps)
-            .max()
-            .unwrap_or(1);
-        let is_close = 3.0 * TICK_BYTES * f64::from(heaps) <= TOLERANCE * total as f64;
-        return is_close.then_some(total).ok_or(OPEN_ENDS);
-    }
     let is_whole = from_launch && collections.first().is_some_and(|first| first.index == 1);
+    let by_ticks = ticks.total(collections, is_whole);
+    if let Some((total, _)) = by_ticks.filter(|(total, doubt)| *doubt <= TOLERANCE * total) {
+        return Ok(total as u64);
+    }
     let counted = if is_whole { collections } else { after_first };
     let total = sum(counted, |one| one.allocated_bytes);
     let start_ns = match first_blocking {
-        Some(place) if total > 0 && !is_whole => end_ns(&collections[place]),
+        Some(place) if total > 0 && !is_whole => collections[place].end_ns().unwrap_or(0),
         Some(_) if total > 0 => 0,
         _ => return Err(NO_INTERVAL),
     };
-    let (ends, hidden) = (
-        open_ends(counted, start_ns, wall_ns),
-        hidden(counted, wall_ns),
-    );
+    let [ends, swept] = unseen_small(counted, start_ns, wall_ns);
+    let hidden = swept + hidden_large(counted, wall_ns);
     match ends + hidden <= TOLERANCE * total as f64 {
         true => Ok(total),
         false if hidden > ends => Err(HIDDEN),
@@ -100,32 +58,37 @@ pub(crate) fn allocated_bytes(
     }
 }
 
-fn end_ns(collection: &Collection) -> u64 {
-    let start_ns = collection.began_ns().unwrap_or(0);
-    start_ns.saturating_add(collection.total_ns.unwrap_or(0))
-}
-
-/// What the fastest rate of the run gives before `start_ns` and after the last collection. Either
-/// stretch would have had a collection, had it used up a budget.
-fn open_ends(counted: &[Collection], start_ns: u64, wall_ns: u64) -> f64 {
+/// The small objects that collections may have missed: before `start_ns` and after the last of them, and in sweeps.
+/// No stretch has more than the fastest rate of the run gives. It would have had a collection, had it used up a budget.
+fn unseen_small(counted: &[Collection], start_ns: u64, wall_ns: u64) -> [f64; 2] {
     let (mut latest_ns, mut fastest, mut most) = (start_ns, 0.0, 0.0);
-    for one in counted.iter().filter(|one| !one.background) {
+    let (mut budget, mut swept) = (None, Vec::new());
+    for (one, is_swept) in with_sweeps(counted).filter(|(one, _)| !one.background) {
         let bytes = one.allocated_bytes.unwrap_or(0) as f64;
-        let budget = one.whole_gen0_budget().unwrap_or(0) as f64;
-        let between_ns = one.began_ns().unwrap_or(0).saturating_sub(latest_ns).max(1);
-        fastest = f64::max(fastest, bytes / between_ns as f64);
-        most = bytes.max(budget).max(most);
-        latest_ns = end_ns(one);
+        let between_ns = one.began_ns().unwrap_or(0).saturating_sub(latest_ns).max(1) as f64;
+        let next_budget = one.whole_gen0_budget().unwrap_or(0) as f64;
+        let had = budget.replace(next_budget).unwrap_or(next_budget);
+        if is_swept {
+            swept.push((
+                between_ns,
+                had,
+                one.small_allocated_bytes().unwrap_or(0) as f64,
+            ));
+        }
+        fastest = f64::max(fastest, bytes / between_ns);
+        most = bytes.max(next_budget).max(most);
+        latest_ns = one.end_ns().unwrap_or(0);
     }
-    let stretches = [start_ns, wall_ns.saturating_sub(latest_ns)];
-    stretches
-        .map(|ns| f64::min(most, fastest * ns as f64))
-        .iter()
-        .sum()
+    let ends = [start_ns, wall_ns.saturating_sub(latest_ns)];
+    let missed = |&(ns, budget, seen): &(f64, f64, f64)| (budget.min(fastest * ns) - seen).max(0.0);
+    [
+        ends.map(|ns| most.min(fastest * ns as f64)).iter().sum(),
+        swept.iter().map(missed).sum(),
+    ]
 }
 
 /// The large objects that background collections may have hidden. As many have been missed as were seen.
-fn hidden(counted: &[Collection], wall_ns: u64) -> f64 {
+fn hidden_large(counted: &[Collection], wall_ns: u64) -> f64 {
     let large = |one: &Collection| one.large_allocated_bytes.unwrap_or(0) as f64;
     let duration_ns = |one: &Collection| {
         let so_far_ns = wall_ns.saturating_sub(one.began_ns().unwrap_or(0));
@@ -182,6 +145,18 @@ mod tests {
         assert_eq!(total(0, 1000, true), Err(NO_INTERVAL));
     }
 
+    /// Ticks from `threads` in turn, for `small` bytes before each collection and `tail` after the last.
+    fn ticks(version: u32, threads: u64, small: &[u64], tail: u64) -> Ticks {
+        let mut ticks = Ticks::default();
+        for (index, &bytes) in (1..).zip(small.iter().chain([&tail])) {
+            (0..10).for_each(|tick| ticks.add(0, bytes / 10, tick % threads, version));
+            if index as usize <= small.len() {
+                ticks.pass_collection(index);
+            }
+        }
+        ticks
+    }
+
     #[test]
     fn large_objects_around_a_background_collection_need_ticks() {
         let mut collections = steady(100);
@@ -195,13 +170,45 @@ mod tests {
         ) = (Some(3 * MB), Some(3 * MB));
         assert_eq!(total(&collections, &Ticks::default()), Err(HIDDEN));
 
-        let mut ticks = Ticks::default();
-        for _ in 0..99 {
-            ticks.add(0, 2 * MB);
-            ticks.pass_collection();
+        let mut small = [MB; 100];
+        small[50] = 0;
+        for (version, expected) in [(4, Ok((99 + 5 + 7) * MB)), (3, Err(HIDDEN))] {
+            let mut ticks = ticks(version, 1, &small, 5 * MB);
+            ticks.add(1, 3 * MB, 1, version);
+            ticks.add(1, 4 * MB, 2, version);
+            assert_eq!(total(&collections, &ticks), expected);
         }
-        ticks.add(1, 7 * MB);
-        ticks.add(0, 5 * MB);
-        assert_eq!(total(&collections, &ticks), Ok((2 + 98 + 7 + 5) * MB));
+    }
+
+    #[test]
+    fn young_objects_that_a_sweep_may_have_freed_count_against_a_total() {
+        let total = |sweeps: usize| {
+            let mut collections = steady(100);
+            for one in &mut collections {
+                one.gen0_budget_bytes = Some(MB);
+            }
+            for pair in collections[10..].chunks_mut(2).take(sweeps) {
+                (pair[0].background, pair[0].allocated_bytes) = (true, Some(0));
+                pair[1].allocated_bytes = Some(MB / 2);
+            }
+            allocated_bytes(&collections, 100_000, true, &Ticks::default())
+        };
+        assert_eq!((total(2), total(5)), (Ok(97 * MB), Err(HIDDEN)));
+    }
+
+    #[test]
+    fn ticks_that_run_high_are_corrected_by_the_collections_or_not_used() {
+        let total = |count: usize, version, threads, tail| {
+            let ticks = ticks(version, threads, &vec![MB * 5 / 4; count], tail);
+            allocated_bytes(&steady(count as u64), 999_000, true, &ticks).ok()
+        };
+        assert_eq!(total(40, 3, 1, MB * 5 / 4), Some(41 * MB));
+        assert_eq!(total(40, 3, 1, 30 * MB), None);
+        // With no collection, only a single thread's can be trusted, and only from .NET 6.
+        assert_eq!(total(0, 4, 1, 50 * MB), Some(50 * MB));
+        assert_eq!(
+            [total(0, 4, 2, 50 * MB), total(0, 3, 1, 50 * MB)],
+            [None; 2]
+        );
     }
 }

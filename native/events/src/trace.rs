@@ -71,12 +71,8 @@ impl Trace {
             let more = reader.advance(&mut |item| match (decode(&item), item) {
                 (Some(event), _) => {
                     match &event.kind {
-                        &EventKind::Start {
-                            index, background, ..
-                        } if event.at_ns >= start_ns => {
-                            if !background {
-                                facts.ticks.pass_collection();
-                            }
+                        &EventKind::Start { index, .. } if event.at_ns >= start_ns => {
+                            facts.ticks.pass_collection(index);
                             numbers = Some((numbers.map_or(index, |(first, _)| first), index));
                         }
                         EventKind::Global(history) => facts.latency_mode = history.latency_mode,
@@ -228,7 +224,7 @@ impl Trace {
             if from_launch { 0 } else { self.start_ns }..self.start_ns.saturating_add(wall_ns);
         let ticks = std::mem::take(&mut self.facts.ticks);
         let counted_bytes = counter(span);
-        let counted_small = counted_bytes.map(|bytes| bytes.saturating_sub(ticks.large));
+        let counted_small = counted_bytes.map(|bytes| bytes.saturating_sub(ticks.large_bytes()));
         let most_small_bytes = counted_small
             .into_iter()
             .chain(self.most_small_bytes())
@@ -306,19 +302,12 @@ impl Trace {
             return None;
         }
         let blocking = || self.collections.iter().filter(|each| !each.background);
-        let budget =
-            |each: &Collection| Some(each.gen0_budget_bytes?.saturating_mul(each.heaps?.into()));
-        let ends = blocking().filter_map(budget).max()?.saturating_mul(2);
-        let small = |each: &Collection| {
-            Some(
-                each.allocated_bytes?
-                    .saturating_sub(each.large_allocated_bytes?),
-            )
-        };
+        let budgets = blocking().filter_map(Collection::whole_gen0_budget);
+        let ends = budgets.max()?.saturating_mul(2);
         let seen = self
             .collections
             .iter()
-            .filter_map(small)
+            .filter_map(Collection::small_allocated_bytes)
             .reduce(u64::saturating_add);
         Some(seen.filter(|_| self.lost_events == 0)?.saturating_add(ends))
     }

@@ -34,7 +34,7 @@ impl Attached {
         // If we were stopped, the trace would back up and keep the process from exiting.
         interrupt::refuse_to_stop();
         let command = runtime.process.command();
-        let session = Session::start(runtime.clone(), scope, AppOrigin::Attach)
+        let session = Session::start(runtime.clone(), scope, AppOrigin::Attach, None)
             .map_err(|error| runtime.cannot_attach(&error))?;
         Ok(Self {
             reading: thread::spawn(session.reader(ended)),

@@ -66,13 +66,13 @@ fn record(recordings: &Mutex<Recordings>, runtime: &Runtime, scope: Scope) {
         return;
     }
     let name = runtime.name();
-    let start = |runtime| Session::start(runtime, scope, AppOrigin::Run);
+    let hook = recordings.lock().hook.clone();
+    let start = |runtime| {
+        let hook = hook.clone().filter(|hook| hook.give(&runtime));
+        Session::start(runtime, scope, AppOrigin::Run, hook)
+    };
     match runtime.with_version().and_then(start) {
-        Ok(mut session) => {
-            session.hook = recordings.lock().hook.clone();
-            if let Some(hook) = &session.hook {
-                hook.offer(&session.runtime);
-            }
+        Ok(session) => {
             let sessions = &mut recordings.lock().sessions;
             sessions.push(session);
             sessions.sort_by_key(|session| session.runtime.process);
@@ -82,7 +82,7 @@ fn record(recordings: &Mutex<Recordings>, runtime: &Runtime, scope: Scope) {
             recordings.lock().problems.insert(runtime.process, problem);
         }
     }
-    if let Some(hook) = &recordings.lock().hook {
+    if let Some(hook) = hook {
         hook.release(runtime.process);
     }
 }

@@ -19,7 +19,9 @@ use gctest_system::conventions::LIST_SEPARATOR;
 use gctest_system::file::real_path;
 use gctest_system::inbox::{Inbox, shares_file};
 use gctest_system::process::Process;
+use gctest_system::socket::Stream;
 use parking_lot::Mutex;
+use serde_json::Value;
 
 use crate::conditions::variables_of;
 use crate::host_files::{self, Unpacked};
@@ -87,8 +89,8 @@ impl Hook {
         Some(hook)
     }
 
-    /// Gives the hook to a runtime that waits at the port, if it can take it and has not got it.
-    pub fn offer(&self, runtime: &Runtime) {
+    /// Gives the hook to a runtime that waits at the port, if it can take it. True if it will run the hook.
+    pub fn give(&self, runtime: &Runtime) -> bool {
         let (process, inbox) = (runtime.process, self.inbox.path());
         let variables = variables_of(process);
         let names = |variable, path: &Path| {
@@ -98,19 +100,22 @@ impl Hook {
                     .any(|one| Path::new(one) == path)
             })
         };
-        if runtime.major_version() >= Some(AT_PORT_SINCE)
+        if names(HOOKS_VARIABLE, &self.assembly) {
+            return names(INBOX_VARIABLE, &inbox);
+        }
+        let assembly = identity::assembly(process);
+        // Native AOT refuses.
+        let apply = |stream: Stream| {
+            stream.set_read_timeout(Some(REPLY_DEADLINE))?;
+            ipc::apply_startup_hook(&stream, &self.assembly.to_string_lossy())
+        };
+        runtime.major_version() >= Some(AT_PORT_SINCE)
             && names(INBOX_VARIABLE, &inbox)
-            && !names(HOOKS_VARIABLE, &self.assembly)
-            && !has_namesake(&process.resolve(&identity::assembly(process)))
+            && runtime_config::of(process, &assembly).is_none_or(|options| runs_hooks(&options))
+            && !has_namesake(&process.resolve(&assembly))
             && process.own_pid() == process.pid
             && shares_file(process, &self.assembly)
-        {
-            // Native AOT refuses, and then the events have to do.
-            let _ = runtime.connect().and_then(|stream| {
-                stream.set_read_timeout(Some(REPLY_DEADLINE))?;
-                ipc::apply_startup_hook(&stream, &self.assembly.to_string_lossy())
-            });
-        }
+            && runtime.connect().and_then(apply).is_ok()
     }
 
     /// On Windows, the hook holds a .NET Core 3 program at its start until this is called.
@@ -157,6 +162,11 @@ fn between(readings: &[Reading], span: Range<u64>, has_exited: bool) -> Option<u
     is_whole.then(|| until(end_ns).saturating_sub(until(span.start)))
 }
 
+/// Trimming turns them off. `options` are the program's `runtimeOptions`.
+fn runs_hooks(options: &Value) -> bool {
+    options["configProperties"]["System.StartupHookProvider.IsSupported"] != false
+}
+
 /// The runtime refuses a hook that has the name of one of the program's assemblies.
 fn has_namesake(program: &Path) -> bool {
     program.with_file_name(ASSEMBLY).exists()
@@ -199,11 +209,10 @@ fn starts_an_older_program(
     // A program that brings its runtime along may have been trimmed of what the hook needs.
     let is_trimmed =
         !frameworks[2].is_null() && !program.with_file_name("netstandard.dll").exists();
-    let runs_hooks = options["configProperties"]["System.StartupHookProvider.IsSupported"] != false;
     Some(
         start != *b"#!"
             && (3..AT_PORT_SINCE).contains(&major)
-            && runs_hooks
+            && runs_hooks(&options)
             && !is_trimmed
             && !has_namesake(&program),
     )

@@ -53,6 +53,10 @@ pub fn fill(
     counter: impl FnOnce(Range<u64>) -> Option<u64>,
 ) {
     trace.fill_with(record, counter);
+    if !scope.allocations && record.app.as_ref().map(|app| app.origin) == Some(AppOrigin::Run) {
+        // Any ticks were asked for only to count bytes, and nothing names their stacks.
+        (record.allocations, record.stacks) = Default::default();
+    }
     if let Some(stacks) = &mut record.stacks {
         gctest_symbols::add_lines(stacks, &Default::default());
     }

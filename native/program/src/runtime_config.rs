@@ -1,4 +1,4 @@
-//! The collector's settings in a program's own `runtimeconfig.json`.
+//! A program's own `runtimeconfig.json`, and the collector's settings in it.
 
 use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom};
@@ -17,8 +17,13 @@ const BUNDLE_SIGNATURE: [u8; 16] =
 /// A host with the whole runtime in it has about 12 MiB.
 const MOST_HOST_BYTES: u64 = 32 << 20;
 
-/// `assembly` is the process's entry assembly or its executable. `None` if there is no such file to read.
+/// The collector's part of [`of`].
 pub fn gc_properties(process: Process, assembly: &Path) -> Option<BTreeMap<String, String>> {
+    of(process, assembly).as_ref().map(of_collector)
+}
+
+/// As [`read`], for a process. `assembly` is its entry assembly or its executable. `None` if there is no such file to read.
+pub fn of(process: Process, assembly: &Path) -> Option<Value> {
     let command = process.command();
     // Only `dotnet exec` takes this option, and before the assembly.
     let of_host = command
@@ -32,11 +37,10 @@ pub fn gc_properties(process: Process, assembly: &Path) -> Option<BTreeMap<Strin
         }
         None => assembly.with_extension("runtimeconfig.json"),
     };
-    let options = match assembly == process.executable() {
+    match assembly == process.executable() {
         true => read(&process.resolve(&file)).or_else(|| bundled(process.open_executable().ok()?)),
         false => read(&process.resolve(&file)),
-    };
-    options.as_ref().map(of_collector)
+    }
 }
 
 /// The file's `runtimeOptions`.

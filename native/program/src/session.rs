@@ -37,8 +37,7 @@ pub struct Session {
     pub runtime: Runtime,
     pub described: AppProcess,
     pub usage: Arc<Mutex<Usage>>,
-    /// Of the command that started it.
-    pub(crate) hook: Option<Arc<Hook>>,
+    hook: Option<Arc<Hook>>,
     /// What is known of the process without its trace.
     known: Arc<Mutex<Record>>,
     pub(crate) started: Instant,
@@ -57,18 +56,23 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(runtime: Runtime, scope: Scope, origin: AppOrigin) -> io::Result<Self> {
-        let process = runtime.process;
+    /// `hook` is given if it counts the bytes of this process.
+    pub(crate) fn start(
+        runtime: Runtime,
+        scope: Scope,
+        origin: AppOrigin,
+        hook: Option<Arc<Hook>>,
+    ) -> io::Result<Self> {
+        let (process, is_fresh) = (runtime.process, origin == AppOrigin::Run);
         let options = TraceOptions {
             allocations: scope.allocations,
+            // Gates rest on a run's allocated bytes, so those are worth the cost.
+            ticks: is_fresh && hook.is_none(),
             settings: runtime.major_version() >= Some(SETTINGS_SINCE),
         };
         let (spool, exit_watch) = (Arc::<Spool>::default(), ExitWatch::new(process));
         let is_stopping = Arc::new(AtomicBool::new(false));
-        let (skip, is_fresh) = (
-            Duration::from_millis(scope.skip_ms),
-            origin == AppOrigin::Run,
-        );
+        let skip = Duration::from_millis(scope.skip_ms);
         let start = || {
             let stream = Arc::new(runtime.connect()?);
             let id = ipc::start_tracing(&stream, options)?;
@@ -127,7 +131,7 @@ impl Session {
             runtime,
             described,
             usage,
-            hook: None,
+            hook,
             names: names.and_then(Result::ok).unwrap_or_default(),
             known,
             started,

@@ -96,7 +96,7 @@ pub struct Collection {
     /// The end of its first pause: from the collector's closing report until threads were told to go on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restart_ns: Option<u64>,
-    /// What writing the events of `--allocations` added to its pauses. They and `total_ns` leave that out.
+    /// What writing the events of `--allocations`, or of counting bytes without the hook, added to its pauses. They and `total_ns` leave that out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sampling_ns: Option<u64>,
     /// Threads that could not allocate until this background collection let them. These are not pauses.
@@ -109,6 +109,14 @@ impl Collection {
         total(self.pauses.iter().map(|pause| pause.duration_ns))
     }
 
+    /// The part of `allocated_bytes` that is not large.
+    pub fn small_allocated_bytes(&self) -> Option<u64> {
+        Some(
+            self.allocated_bytes?
+                .saturating_sub(self.large_allocated_bytes?),
+        )
+    }
+
     /// gen0's budget, over all heaps.
     pub fn whole_gen0_budget(&self) -> Option<u64> {
         let heaps = self.heaps.unwrap_or(1);
@@ -119,6 +127,11 @@ impl Collection {
     pub fn began_ns(&self) -> Option<u64> {
         self.start_ns
             .or(self.pauses.first().map(|pause| pause.start_ns))
+    }
+
+    /// `None` if the recording ended first.
+    pub fn end_ns(&self) -> Option<u64> {
+        Some(self.began_ns()?.saturating_add(self.total_ns?))
     }
 }
 

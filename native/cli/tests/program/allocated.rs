@@ -47,6 +47,22 @@ fn a_run_counts_large_objects_that_background_collections_hide() {
 }
 
 #[test]
+fn a_program_that_the_hook_cannot_reach_has_its_bytes_from_ticks() {
+    for version in RUNTIMES {
+        // Its arrays of a few KB make the ticks of .NET Core 3 a fifth too high.
+        let program = planted(version, "lines 20");
+        let script = format!("env -u GCTEST_INBOX {program}");
+        let ran = Sandbox::new()
+            .on_script("--gc gen0size=16MiB", &script)
+            .exits(0);
+        let record = ran.record();
+        let share = share_of_truth(&record, &ran);
+        assert!(share.is_some_and(is_close), "{version}: {share:?}");
+        assert!(record.stacks.is_none() && record.allocations.is_empty());
+    }
+}
+
+#[test]
 fn a_program_that_a_script_kills_has_its_bytes_though_it_never_collected() {
     let program = planted("8", "lingering 2");
     let script = format!(
