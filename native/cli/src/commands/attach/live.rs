@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use gctest_report::explain::Live;
 use gctest_report::printable;
+use gctest_system::interrupt;
 use gctest_system::process::Gauge;
 use parking_lot::Mutex;
 
@@ -43,7 +44,7 @@ pub fn show(live: &Mutex<Live>, pid: u32, skip: Duration, end: &Receiver<()>, to
         let written = output
             .write_all(text.as_bytes())
             .and_then(|()| output.flush());
-        if !to_stderr && written.is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if !to_stderr && written.is_err_and(|error| interrupt::is_unread(&error)) {
             return;
         }
         // The same part of each second, however long this one took.
