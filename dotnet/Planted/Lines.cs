@@ -30,6 +30,7 @@ internal sealed class Lines
         Varied.Serve(request);
         Cache(request);
         Branch(request);
+        BranchApart(request);
         if (request % 20 == 0)
         {
             Hold(request / 20);
@@ -71,6 +72,31 @@ internal sealed class Lines
         }
     }
 
+    /// <summary>The map of its optimised code has no entry at these objects, and on .NET 10 none at these arrays.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void BranchApart(int request)
+    {
+        if (request % 10 == 0)
+        {
+            _other = new Block(); // seldom
+        }
+        else
+        {
+            _latest = new Block(); // often
+        }
+
+        if (request % 10 == 5)
+        {
+            var array = new Apart[2000]; // seldom
+            _other = array;
+        }
+        else
+        {
+            var array = new Apart[2000]; // often
+            _latest = array;
+        }
+    }
+
     private void Hold(int turn)
     {
         _log.Add(new short[_random.Next(2000)]); // grows
@@ -106,11 +132,18 @@ internal sealed class Lines
 
     private enum Twin : byte { }
 
+    private enum Apart : byte { }
+
     private enum Sixty : byte { }
 
     private enum Thirty : byte { }
 
     private enum Ten : byte { }
+
+    private sealed class Block
+    {
+        public State State { get; }
+    }
 
     /// <summary>So large that a few of them are sampled often.</summary>
     private sealed unsafe class Resource : IDisposable
@@ -120,10 +153,10 @@ internal sealed class Lines
         ~Resource() => _state.Bytes[0] = 1;
 
         public void Dispose() => GC.SuppressFinalize(this);
+    }
 
-        private struct State
-        {
-            public fixed byte Bytes[1000];
-        }
+    private unsafe struct State
+    {
+        public fixed byte Bytes[1000];
     }
 }

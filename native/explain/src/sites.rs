@@ -287,6 +287,12 @@ fn no_lines(record: &Record, why: NoLines, names: &str) -> String {
             "it ran precompiled",
             "Record with --env DOTNET_ReadyToRun=0.",
         ),
+        NoLines::Optimised => {
+            return format!(
+                "A site in {names} has no line, since its optimised code does not tell which. \
+                 To find it, record once with COMPlus_JITMinOpts=1 in the program's environment."
+            );
+        }
         NoLines::NoMap => (
             "the trace does not map its code",
             "Record with gctest's --allocations.",

@@ -50,6 +50,9 @@ pub struct Module {
     /// The tokens of its methods that ran. Kept until a PDB has given its frames their lines.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub compiled: BTreeSet<u32>,
+    /// The IL offsets that the map of each compilation has, by its frames' `body`. Kept as long as `compiled`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub maps: BTreeMap<u32, BTreeSet<u32>>,
 }
 
 /// The assemblies of .NET itself, and libraries whose callers are of more use than their insides.
@@ -99,6 +102,8 @@ impl Module {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum NoLines {
+    /// Optimised code does not tell which of several lines it is.
+    Optimised,
     /// The trace does not map native code to IL.
     NoMap,
     /// ReadyToRun code has no map.
@@ -113,7 +118,7 @@ pub enum NoLines {
 impl NoLines {
     /// Whether the right PDB would give the lines.
     pub fn is_of_pdb(self) -> bool {
-        !matches!(self, Self::NoMap | Self::Precompiled)
+        !matches!(self, Self::Optimised | Self::NoMap | Self::Precompiled)
     }
 }
 

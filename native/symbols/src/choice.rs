@@ -49,48 +49,87 @@ fn keys(lines: &[Line], mut allocated: Option<&String>) -> impl Iterator<Item = 
     lines.iter().map(key)
 }
 
-/// The candidate at `offset`, and whether that is sure. If it cannot be told, the lines that all candidates come through.
+/// What the stacks show of one deed in one compilation.
+pub(crate) struct Clues<'a> {
+    pub(crate) allocated: Option<&'a String>,
+    /// The frame's own place.
+    pub(crate) offset: u32,
+    /// The places that the map gives the same IL.
+    pub(crate) places: &'a Places,
+    /// All that have no exact line.
+    pub(crate) open: &'a Places,
+    /// The exact lines of the others.
+    pub(crate) taken: &'a [Line],
+    pub(crate) confirmed: &'a Confirmed,
+}
+
+/// The candidate that is meant, and whether its innermost line is sure. If it cannot be told, what all candidates share.
+/// `is_in_order`: no branch lies between them in the frame's own method.
 pub(crate) fn choose(
     mut found: Vec<Lines>,
-    offset: u32,
-    places: &Places,
-    confirmed: impl Fn(&[Line]) -> Sampled,
+    clues: &Clues,
+    is_in_order: bool,
 ) -> Option<(Lines, bool)> {
-    if found
-        .iter()
-        .any(|other| other[0].calls != found[0][0].calls)
-    {
+    let first = found.first()?[0].clone();
+    let is_sure = found.iter().all(|other| other[0].is(&first));
+    if found.iter().any(|other| other[0].calls != first.calls) {
         found.iter_mut().for_each(|lines| lines[0].calls = None);
     }
-    // Several ways can lead to one line.
-    if found.len() != places.len() {
-        let mut shortest = Vec::<Lines>::new();
-        for lines in found {
-            match shortest.iter_mut().find(|known| known[0].is(&lines[0])) {
-                Some(known) if lines.len() < known.len() => *known = lines,
-                Some(_) => {}
-                None => shortest.push(lines),
-            }
+    let is_free = |lines: &Lines| !clues.taken.iter().any(|line| line.is(&lines[0]));
+    if found.len() != clues.places.len() {
+        if found.iter().any(is_free) {
+            found.retain(is_free);
         }
-        found = shortest;
+        found = one_for_each_line(found);
     }
-    let first = found.first()?;
-    let is_sure = found.iter().all(|other| other[0].is(&first[0]));
+    let earlier = found
+        .iter()
+        .map(|of| clues.confirmed.of(of, clues.allocated));
+    let earlier = Vec::from_iter(earlier);
+    let groups = [clues.places, clues.open].into_iter();
+    let alike = groups
+        .filter(|places| places.len() == found.len() && places.contains_key(&clues.offset))
+        .find_map(|places| only_alike(&earlier, places, clues.offset));
+    // Straight code keeps its order. An inlined method's may not.
+    let by_order = is_in_order && found.len() == clues.places.len() && shared_depth(&found) == 0;
+    let index = alike.or(by_order.then(|| clues.places.range(..clues.offset).count()));
+    Some((
+        index.map_or_else(|| shared(&found), |index| found[index].clone()),
+        is_sure,
+    ))
+}
+
+/// Several ways can lead to one line. The longer ones need more inlining, or more guesses.
+fn one_for_each_line(found: Vec<Lines>) -> Vec<Lines> {
+    let mut each = Vec::<Vec<Lines>>::new();
+    for lines in found {
+        match each.iter_mut().find(|ways| ways[0][0].is(&lines[0])) {
+            Some(ways) if lines.len() < ways[0].len() => *ways = vec![lines],
+            Some(ways) if lines.len() == ways[0].len() => ways.push(lines),
+            Some(_) => {}
+            None => each.push(vec![lines]),
+        }
+    }
+    each.iter().map(|ways| shared(ways)).collect()
+}
+
+/// How many of the outermost lines are the same in all.
+fn shared_depth(found: &[Lines]) -> usize {
     let agreed = |other: &Lines| {
-        let pairs = first.iter().rev().zip(other.iter().rev());
+        let pairs = found[0].iter().rev().zip(other.iter().rev());
         pairs.take_while(|(one, other)| one.is(other)).count()
     };
-    let shared = found.iter().map(agreed).min()?;
-    if found.len() == places.len() {
-        let place = places.range(..offset).count();
-        let earlier = Vec::from_iter(found.iter().map(|lines| confirmed(lines)));
-        let alike = only_alike(&earlier, &Vec::from_iter(places.values().copied()), place);
-        // The statements of one stretch of the map keep their order, and the ways to one line name the same site.
-        if let Some(index) = alike.or((shared == 0 || is_sure).then_some(place)) {
-            return Some((found.swap_remove(index), is_sure));
-        }
-    }
-    Some((first[first.len() - shared.max(1)..].to_vec(), is_sure))
+    found.iter().map(agreed).min().unwrap_or(0)
+}
+
+/// Those lines, and the innermost if all have it. The frame's own is always among them, if only as a guess.
+fn shared(found: &[Lines]) -> Lines {
+    let (mut lines, depth) = (found[0].clone(), shared_depth(found));
+    let mut kept = lines.split_off(lines.len() - depth.max(1));
+    kept[0].is_guess |= depth == 0;
+    lines.truncate(1);
+    lines.retain(|line| found.iter().all(|other| other[0].is(line)));
+    [lines, kept].concat()
 }
 
 fn count(sampled: &Sampled) -> f64 {
@@ -103,23 +142,28 @@ fn count(sampled: &Sampled) -> f64 {
     counts.iter().map(|&count| count as f64).sum()
 }
 
-/// The line that behaves as `place` does, unless another does too, or another place behaves as that line.
-fn only_alike(lines: &[Sampled], places: &[Sampled], place: usize) -> Option<usize> {
+/// The line that behaves as the place at `offset` does, unless another does too, or another place behaves as that line.
+fn only_alike(lines: &[Sampled], places: &Places, offset: u32) -> Option<usize> {
     if lines.iter().any(|line| count(line) < FEWEST_SAMPLES) {
         return None;
     }
-    let [of_lines, of_places] = [lines, places].map(|all| all.iter().map(count).sum::<f64>());
+    let of_lines: f64 = lines.iter().map(count).sum();
+    let of_places: f64 = places.values().map(count).sum();
     let survival = |of: &Sampled| of.survived_bytes as f64 / of.allocated_bytes.max(1) as f64;
-    let are_alike = |line: &Sampled, place: &Sampled| {
-        let ratio = (count(line) / of_lines) / (count(place) / of_places);
-        let deviation = (1.0 / count(line) + 1.0 / count(place)).sqrt();
-        ratio.ln().abs() <= SHARE_DRIFT.ln() + CHANCE * deviation
-            && (survival(line) - survival(place)).abs() <= SURVIVAL_DRIFT + deviation / 2.0
+    let only = |most_drift: f64| {
+        let are_alike = |line: &Sampled, place: &Sampled| {
+            let ratio = (count(line) / of_lines) / (count(place) / of_places);
+            let deviation = (1.0 / count(line) + 1.0 / count(place)).sqrt();
+            ratio.ln().abs() <= most_drift.ln() + CHANCE * deviation
+                && (survival(line) - survival(place)).abs() <= SURVIVAL_DRIFT + deviation / 2.0
+        };
+        let mut alike = (0..lines.len()).filter(|&line| are_alike(&lines[line], &places[&offset]));
+        let line = alike.next().filter(|_| alike.next().is_none())?;
+        let claims = places.values().filter(|of| are_alike(&lines[line], of));
+        (claims.count() == 1).then_some(line)
     };
-    let mut alike = (0..lines.len()).filter(|&line| are_alike(&lines[line], &places[place]));
-    let line = alike.next().filter(|_| alike.next().is_none())?;
-    let claims = places.iter().filter(|of| are_alike(&lines[line], of));
-    (claims.count() == 1).then_some(line)
+    // Shares change as a cache fills, and then what survives may still tell.
+    only(SHARE_DRIFT).or_else(|| only(f64::INFINITY))
 }
 
 #[cfg(test)]
@@ -147,11 +191,15 @@ mod tests {
         }
         let places = Places::from_iter((0..).zip(places.map(sampled)));
         [0, 1].map(|offset| {
-            let confirmed = |lines: &[Line]| confirmed.of(lines, None);
-            choose(found.to_vec(), offset, &places, confirmed)
-                .unwrap()
-                .0[0]
-                .number
+            let clues = Clues {
+                allocated: None,
+                offset,
+                places: &places,
+                open: &places,
+                taken: &[],
+                confirmed: &confirmed,
+            };
+            choose(found.to_vec(), &clues, true).unwrap().0[0].number
         })
     }
 
@@ -162,17 +210,14 @@ mod tests {
         assert_eq!(chosen(by_share, [(210, 0), (1700, 0)]), [53, 52]);
         let by_survival = [(50, 0), (50, 50)];
         assert_eq!(chosen(by_survival, [(900, 800), (900, 0)]), [53, 52]);
+        let filling = [(45, 0), (400, 400)];
+        assert_eq!(chosen(filling, [(1700, 0), (210, 210)]), [52, 53]);
     }
 
     #[test]
     fn places_that_cannot_be_told_apart_get_the_line_that_calls_both() {
         let places = [(1700, 0), (210, 210)];
-        for earlier in [
-            [(0, 0), (0, 0)],
-            [(30, 0), (1, 1)],
-            // Start-up had the opposite shares, but not the opposite survivors.
-            [(45, 0), (400, 400)],
-        ] {
+        for earlier in [[(0, 0), (0, 0)], [(30, 0), (1, 1)]] {
             assert_eq!(chosen(earlier, places), [CALLER; 2], "{earlier:?}");
         }
         assert_eq!(chosen([(50, 0); 2], [(900, 0); 2]), [CALLER; 2]);

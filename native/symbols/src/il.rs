@@ -1,4 +1,4 @@
-//! The instructions of a method that allocate or call (ECMA-335, II.25.4 and III).
+//! The instructions of a method that allocate, call or branch (ECMA-335, II.25.4 and III).
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -90,6 +90,11 @@ fn operand_bytes(opcode: usize) -> usize {
     }
 }
 
+/// Jumps, `switch`, `leave`, `ret`, `throw` and the ends of handlers.
+fn is_branch(opcode: usize) -> bool {
+    matches!(opcode, 0x2a..=SWITCH | 0x7a | 0xdc..=0xde | 0xfe11 | 0xfe1a)
+}
+
 fn from_token(token: usize) -> CodedIndex {
     CodedIndex {
         table: TableId::from_u8((token >> 24) as u8).ok(),
@@ -136,6 +141,12 @@ impl Assembly {
             })
         };
         self.opcodes(method).filter_map(read).collect()
+    }
+
+    /// The offsets of the instructions that may not go on to the next.
+    pub(crate) fn branches(&self, method: u32) -> BTreeSet<u32> {
+        let all = self.opcodes(method);
+        all.filter(|of| is_branch(of.1)).map(|of| of.0).collect()
     }
 
     /// The methods that an indirect call can reach: the virtual ones, and those that a delegate is made of.

@@ -10,8 +10,10 @@
 mod assembly;
 mod catalog;
 mod choice;
+mod deed;
 mod fields;
 mod il;
+mod layout;
 mod lines;
 mod main_loop;
 mod pdb;

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gctest_record::{Code, Module, Sampled, SourceFile, Stack, StackFrame, Stacks, short_type};
+use gctest_record::{
+    Code, Module, NoLines, Sampled, SourceFile, Stack, StackFrame, Stacks, short_type,
+};
 
 use crate::Search;
-use crate::choice::{Confirmed, Places};
+use crate::choice::{Clues, Confirmed, Places};
+use crate::deed::Deed;
 use crate::pdb::Pdb;
-use crate::scan::{Deed, Lines, Scanner, Seen};
+use crate::scan::{Line, Lines, Scanner, Seen};
 
 /// Gives lines to the frames that still lack them, and a frame to each inlined method that can be told.
 /// A module whose PDB is of no use keeps its methods' names, and says why.
@@ -33,6 +36,10 @@ pub fn add_lines(stacks: &mut Stacks, search: &Search) {
         }
     }
     let mut scanned = scan(&sampled, &mut scanners);
+    let is_lineless = |lines: &Lines| lines.first().is_none_or(|line| line.is_guess);
+    let sites = scanned.iter().filter(|((_, deed), _)| deed.is_site());
+    let lineless = sites.filter(|(_, (lines, _))| is_lineless(lines));
+    let lineless = BTreeSet::from_iter(lineless.map(|((frame, _), _)| frame.module as usize));
     let (mut files, mut frames) = (stacks.files.clone(), Vec::new());
     let (mut indexes, mut resolved) = (HashMap::new(), HashMap::new());
     let mut new_stacks = Vec::new();
@@ -61,6 +68,11 @@ pub fn add_lines(stacks: &mut Stacks, search: &Search) {
         }
         new_stacks.push(((new_stack, stack.type_index), stack.sampled));
     }
+    for module in lineless {
+        stacks.modules[module]
+            .no_lines
+            .get_or_insert(NoLines::Optimised);
+    }
     (stacks.files, stacks.frames) = (files, frames);
     stacks.stacks = Stack::merged(new_stacks);
 }
@@ -72,17 +84,11 @@ fn scan<'a>(
 ) -> HashMap<(&'a StackFrame, &'a Deed), (Lines, bool)> {
     let mut callees = HashMap::<_, BTreeSet<_>>::new();
     let mut places = HashMap::<_, Places>::new();
-    // Where each method was seen to allocate each type.
-    let mut allocating = HashMap::<_, HashSet<_>>::new();
     let with_code = || {
         let all = sampled.iter();
         all.filter_map(|(&(frame, deed), &sampled)| Some((frame, frame.code?, deed, sampled)))
     };
-    for (frame, code, deed, sampled) in with_code() {
-        if code.is_mapped() && deed.allocated.is_some() {
-            let key = (frame.module, code.token, &deed.allocated);
-            allocating.entry(key).or_default().insert(code);
-        }
+    for (_, code, deed, sampled) in with_code() {
         callees
             .entry(code.body)
             .or_default()
@@ -90,32 +96,68 @@ fn scan<'a>(
         let places = places.entry((code.body, code.il_start, deed)).or_default();
         *places.entry(code.offset).or_default() += sampled;
     }
-    let (mut scanned, mut confirmed) = (HashMap::new(), Confirmed::default());
-    // A deed that has one place in its IL goes first, and tells the others' places apart.
-    for is_alone in [true, false] {
-        for (frame, code, deed, sampled) in with_code() {
-            let places = &places[&(code.body, code.il_start, deed)];
-            let scanner = scanners.get_mut(&frame.module);
-            let Some(scanner) = scanner.filter(|_| is_alone == (places.len() == 1)) else {
-                continue;
-            };
-            let seen = Seen {
-                callees: &callees[&code.body],
-                places,
-                confirmed: &confirmed,
-            };
-            let others = allocating.get(&(frame.module, code.token, &deed.allocated));
-            let code = others
-                .and_then(|all| by_elimination(code, all))
-                .unwrap_or(code);
-            let (lines, exact) = scanner.lines(code, deed, &seen).unwrap_or_default();
-            if is_alone && exact {
-                confirmed.add(&lines, deed.allocated.as_ref(), sampled);
-            }
+    let mut scan = |frame: &StackFrame, code: Code, deed, known: &Known<'a>| {
+        let (nothing, body) = (Default::default(), (code.body, deed));
+        let (open, taken) = known.bodies.get(&body).unwrap_or(&nothing);
+        let seen = Seen {
+            callees: &callees[&code.body],
+            clues: Clues {
+                allocated: deed.allocated.as_ref(),
+                offset: code.offset,
+                places: &places[&(code.body, code.il_start, deed)],
+                open,
+                taken,
+                confirmed: &known.confirmed,
+            },
+        };
+        let others = known
+            .allocating
+            .get(&(frame.module, code.token, &deed.allocated));
+        let code = others
+            .and_then(|all| by_elimination(code, all))
+            .unwrap_or(code);
+        let found = scanners.get_mut(&frame.module)?.lines(code, deed, &seen);
+        Some(found.unwrap_or_default())
+    };
+    // What can be told by itself goes first, and then helps to tell the rest.
+    let (mut scanned, mut known, mut again) = (HashMap::new(), Known::default(), Vec::new());
+    for (frame, code, deed, sampled) in with_code() {
+        let Some((lines, exact)) = scan(frame, code, deed, &Known::default()) else {
+            continue;
+        };
+        if code.is_mapped() && deed.allocated.is_some() && !lines.iter().any(|of| of.is_guess) {
+            let key = (frame.module, code.token, &deed.allocated);
+            known.allocating.entry(key).or_default().insert(code);
+        }
+        let (open, taken) = known.bodies.entry((code.body, deed)).or_default();
+        if exact {
+            taken.extend(lines.first().cloned());
+        } else {
+            *open.entry(code.offset).or_default() += sampled;
+        }
+        if exact && places[&(code.body, code.il_start, deed)].len() == 1 {
+            known
+                .confirmed
+                .add(&lines, deed.allocated.as_ref(), sampled);
             scanned.insert((frame, deed), (lines, exact));
+        } else {
+            again.push((frame, code, deed));
         }
     }
+    for (frame, code, deed) in again {
+        scanned.extend(scan(frame, code, deed, &known).map(|found| ((frame, deed), found)));
+    }
     scanned
+}
+
+/// What the frames that need no help say of the others.
+#[derive(Default)]
+struct Known<'a> {
+    confirmed: Confirmed,
+    /// For each deed of each compilation, the places that have no exact line, and the lines of those that have.
+    bodies: HashMap<(u32, &'a Deed), (Places, Vec<Line>)>,
+    /// Where each method was seen to allocate each type.
+    allocating: HashMap<(u32, u32, &'a Option<String>), HashSet<Code>>,
 }
 
 /// For compiled code that its map leaves out. `others` is where the method allocates the same type, in all its
@@ -167,10 +209,7 @@ fn open_modules(stacks: &mut Stacks, search: &Search) -> HashMap<u32, Scanner> {
         match Pdb::find(search, module, assembly.as_ref()) {
             Ok(pdb) => {
                 module.no_lines = module.no_lines.filter(|why| !why.is_of_pdb());
-                scanners.insert(
-                    index,
-                    Scanner::new(pdb, assembly, std::mem::take(&mut module.compiled)),
-                );
+                scanners.insert(index, Scanner::new(pdb, assembly, module));
             }
             Err(why) => module.no_lines = Some(why),
         }
@@ -203,6 +242,10 @@ fn with_lines(
     };
     let mut frames = Vec::new();
     for line in lines {
+        if line.is_guess {
+            frames.push(lineless.clone());
+            continue;
+        }
         let known = files.iter().position(|file| file.path == line.path);
         let file = known.unwrap_or_else(|| {
             files.push(source_file(line.path, pdb));

@@ -1,16 +1,17 @@
 //! From the IL that an address maps to, to the line. In optimised code that IL can span several
 //! statements, and hide inlined methods. So we look in it for the instruction that did what the stack shows.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
-use gctest_record::Code;
+use gctest_record::{Code, Module};
 
 use crate::Assembly;
-use crate::assembly::ANY_TYPE;
-use crate::choice::{Confirmed, Places, choose};
+use crate::choice::{Clues, choose};
+use crate::deed::Deed;
 use crate::il::{Callee, Instruction, Slot};
+use crate::layout::Layout;
 use crate::pdb::Pdb;
 
 /// How many inlined methods deep we look.
@@ -22,57 +23,15 @@ const MOST_LINES_OUT: u32 = 3;
 const MOST_INLINED: usize = 40;
 /// A search that meets more instructions than this is given up.
 const MOST_STEPS: usize = 20_000;
-/// How the names start of the methods that `new` and `box` can call without the IL showing it.
-const HELPERS: [&str; 5] = [
-    "System.Runtime",
-    "System.Array.",
-    "System.GC.",
-    "System.Nullable",
-    "System.String.Ctor",
-];
-/// The framework's value types that are most often boxed, without their arguments.
-const VALUES: [&str; 19] = [
-    "bool",
-    "byte",
-    "char",
-    "decimal",
-    "double",
-    "float",
-    "int",
-    "long",
-    "sbyte",
-    "short",
-    "uint",
-    "ulong",
-    "ushort",
-    "DateTime",
-    "DateTimeOffset",
-    "Guid",
-    "KeyValuePair",
-    "TimeSpan",
-    "ValueTuple",
-];
+/// The part of a token that is a row.
+const ROW: u32 = 0xff_ffff;
 const WHOLE: Range<u32> = 0..u32::MAX;
-
-/// What a frame did, as the rest of its stack shows.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Deed {
-    /// The method of the next frame inwards.
-    pub(crate) called: Option<String>,
-    /// The short name of the sample's type, if only the framework is further in. It may be a helper of `new` or `box`.
-    pub(crate) allocated: Option<String>,
-    /// Whether it asked for a collection, by a call that may have left no frame.
-    pub(crate) induced: bool,
-    /// The same, for a collection that it only suggested.
-    pub(crate) suggested: bool,
-}
 
 /// What all the stacks show of the compiled code that a frame is in.
 pub(crate) struct Seen<'a> {
     /// The methods that it really calls, and so has not inlined.
     pub(crate) callees: &'a BTreeSet<&'a str>,
-    pub(crate) places: &'a Places,
-    pub(crate) confirmed: &'a Confirmed,
+    pub(crate) clues: Clues<'a>,
 }
 
 #[derive(Clone, Default)]
@@ -81,6 +40,10 @@ pub(crate) struct Line {
     pub(crate) inlined: Option<(String, bool)>,
     pub(crate) path: String,
     pub(crate) number: u32,
+    /// Of the instruction, in its method.
+    pub(crate) offset: u32,
+    /// Whether it is only the first of several that fit.
+    pub(crate) is_guess: bool,
     pub(crate) boxes: bool,
     /// The method of another assembly that it calls, if that is what was looked for.
     pub(crate) calls: Option<String>,
@@ -108,119 +71,26 @@ pub(crate) struct Scanner {
     assembly: Option<Assembly>,
     /// The tokens of the methods that ran.
     compiled: BTreeSet<u32>,
+    /// As in [`Module::maps`].
+    maps: BTreeMap<u32, BTreeSet<u32>>,
     methods: HashMap<u32, Rc<[Instruction]>>,
     targets: Option<Rc<HashMap<Slot, Vec<Callee>>>>,
 }
 
-impl Deed {
-    fn is_call(&self, instruction: &Instruction) -> bool {
-        if self.induced || self.suggested {
-            return instruction
-                .calls
-                .as_ref()
-                .is_some_and(|to| match &*to.method {
-                    "System.GC.Collect" => self.induced || to.parameters >= 2,
-                    "System.GC.GetTotalMemory" => self.induced,
-                    "System.GC.AddMemoryPressure" => self.suggested,
-                    _ => false,
-                });
-        }
-        let calls = self.called.as_ref().zip(instruction.calls.as_ref());
-        calls.is_some_and(|(name, callee)| {
-            callee.method == *name
-                || callee.slot.is_some() && split(&callee.method).1 == split(name).1
-        })
-    }
-
-    /// The own names of the method that the instruction calls and of the next frame's, if one class of the framework has both.
-    fn in_one_class<'a>(&'a self, instruction: &'a Instruction) -> Option<(&'a str, &'a str)> {
-        let (class, name) = split(self.called.as_ref().filter(|_| self.allocated.is_some())?);
-        let (other_class, other) = split(&instruction.calls.as_ref()?.method);
-        // A `Stream` may be a `MemoryStream`.
-        let base = other_class.rsplit('.').next()?;
-        class.ends_with(base).then_some((other, name))
-    }
-
-    /// `List<T>.Add` is inlined, and calls `List<T>.AddWithResize`.
-    fn is_call_to_namesake(&self, instruction: &Instruction) -> bool {
-        self.in_one_class(instruction)
-            .is_some_and(|(called, next)| next.starts_with(called))
-    }
-
-    /// A getter or a constructor seldom calls on.
-    fn is_call_to_class(&self, instruction: &Instruction) -> bool {
-        let is_plain = instruction.allocates.is_none()
-            && instruction
-                .calls
-                .as_ref()
-                .is_some_and(|to| !to.is_trivial());
-        is_plain && self.in_one_class(instruction).is_some()
-    }
-
-    /// `Enumerable.ToArray` is inlined, and calls an iterator's `ToArray`.
-    fn is_call_by_name(&self, instruction: &Instruction) -> bool {
-        let calls = self.called.as_ref().zip(instruction.calls.as_ref());
-        calls.is_some_and(|(name, to)| to.is_foreign() && split(&to.method).1 == split(name).1)
-    }
-
-    /// `String.Concat` is inlined, and leaves only its string to show it.
-    fn is_call_for_type(&self, instruction: &Instruction) -> bool {
-        let callee = instruction
-            .calls
-            .as_ref()
-            .filter(|to| to.is_foreign() && !to.is_trivial());
-        self.called.is_none()
-            && callee.is_some_and(|to| to.returns.is_some() && to.returns == self.allocated)
-    }
-
-    /// The sample's type, unless the stack shows that a method of the framework made it for itself.
-    fn own_allocation(&self) -> Option<&String> {
-        let is_helper = |name: &String| HELPERS.iter().any(|start| name.starts_with(start));
-        self.allocated
-            .as_ref()
-            .filter(|_| self.called.as_ref().is_none_or(is_helper))
-    }
-
-    fn is_allocation(&self, instruction: &Instruction) -> bool {
-        self.own_allocation()
-            .is_some_and(|name| instruction.allocates.as_ref() == Some(name))
-    }
-
-    fn is_generic_allocation(&self, instruction: &Instruction) -> bool {
-        let types = instruction.allocates.as_ref().zip(self.own_allocation());
-        types.is_some_and(|(pattern, name)| may_be(pattern, name))
-    }
-}
-
-/// The class, and the method's own name.
-fn split(method: &str) -> (&str, &str) {
-    method.rsplit_once('.').unwrap_or_default()
-}
-
-/// Whether the type that IL spells as `pattern` can be `name`.
-fn may_be(pattern: &str, name: &str) -> bool {
-    match (pattern.split_once(ANY_TYPE), pattern.rsplit_once(ANY_TYPE)) {
-        // Generic code boxes a `T` even to compare it with null, which allocates nothing for a class.
-        (Some(("", "")), _) => {
-            !name.ends_with(']')
-                && name
-                    .split('<')
-                    .next()
-                    .is_some_and(|of| VALUES.contains(&of))
-        }
-        (Some((start, _)), Some((_, end))) => name.starts_with(start) && name.ends_with(end),
-        _ => pattern == name,
-    }
+/// Of the instruction in the frame's own method.
+fn own_offset(lines: &Lines) -> u32 {
+    lines.last().map_or(0, |own| own.offset)
 }
 
 impl Scanner {
     /// Without the assembly, every line is only near.
-    pub(crate) fn new(pdb: Pdb, assembly: Option<Assembly>, compiled: BTreeSet<u32>) -> Self {
+    pub(crate) fn new(pdb: Pdb, assembly: Option<Assembly>, module: &mut Module) -> Self {
         let (methods, targets) = Default::default();
         Self {
             pdb,
             assembly,
-            compiled,
+            compiled: std::mem::take(&mut module.compiled),
+            maps: std::mem::take(&mut module.maps),
             methods,
             targets,
         }
@@ -228,35 +98,36 @@ impl Scanner {
 
     /// The frame's lines, and whether they are exact. `None` for a method that the compiler made, or if not even near.
     pub(crate) fn lines(&mut self, code: Code, deed: &Deed, seen: &Seen) -> Option<(Lines, bool)> {
-        let (method, mapped) = (code.token & 0xff_ffff, code.il_start..code.il_end);
+        let (method, mapped) = (code.token & ROW, code.il_start..code.il_end);
         let all = self.instructions(method);
         let within = || all.iter().filter(|of| mapped.contains(&of.offset));
         let mapped_line = self.line(method, code.il_start).map(|line| line.number);
         // Precompiled code inlines nothing by a profile.
         let most_guesses = if code.precompiled { 0 } else { MOST_GUESSES };
-        let mut find = |range, guesses, depth, wanted: &dyn Fn(&Instruction) -> bool| {
+        let branches = self.assembly.as_ref().map(|of| of.branches(method));
+        let branches = branches.unwrap_or_default();
+        let mut find = |range: &Range<u32>,
+                        guesses,
+                        depth,
+                        wanted: &dyn Fn(&Instruction) -> bool| {
             let mut query = Query {
                 wanted,
                 callees: seen.callees,
                 guesses,
                 steps: 0,
             };
-            let mut found = self.search(method, range, depth, &mut query);
-            found.retain(|lines| lines.last().is_some_and(|of| of.inlined.is_none()));
-            let confirmed = |lines: &[Line]| seen.confirmed.of(lines, deed.allocated.as_ref());
-            choose(found, code.offset, seen.places, confirmed).filter(|_| query.steps <= MOST_STEPS)
+            let mut found = self.search_own(method, range, depth, &mut query);
+            if depth > 0 && *range != WHOLE {
+                found =
+                    self.under_entry(code, found, &branches, seen.clues.places.len(), &mut query);
+            }
+            let offsets = found.iter().map(own_offset);
+            let span = offsets.clone().min()?..offsets.max()?;
+            let is_in_order = code.is_mapped() && branches.range(span).next().is_none();
+            choose(found, &seen.clues, is_in_order).filter(|_| query.steps <= MOST_STEPS)
         };
         let mut find_deed = |range, guesses| {
-            let signs = [
-                Deed::is_call,
-                Deed::is_call_to_namesake,
-                Deed::is_call_to_class,
-                Deed::is_allocation,
-                Deed::is_generic_allocation,
-                Deed::is_call_by_name,
-                Deed::is_call_for_type,
-            ];
-            signs
+            Deed::SIGNS
                 .into_iter()
                 .find_map(|sign| find(range, guesses, DEEPEST, &|of| sign(deed, of)))
         };
@@ -264,7 +135,7 @@ impl Scanner {
         let is_opaque = callees().any(|callee| callee.slot.is_some());
         // What needs no guess explains one place in the native code, but may not explain two.
         let plain = find_deed(&mapped, 0);
-        let is_explained = plain.is_some() && seen.places.len() == 1;
+        let is_explained = plain.is_some() && seen.clues.places.len() == 1;
         let guessed = (!is_explained && most_guesses > 0).then(|| find_deed(&mapped, most_guesses));
         let found = guessed.flatten().or(plain);
         // The map of optimised code can be out by a few statements.
@@ -291,19 +162,22 @@ impl Scanner {
                     Some((lines, false)).filter(|(lines, _)| is_close(lines))
                 }
                 (Some((lines, is_sure)), _) if is_called(&lines) => Some((lines, is_sure)),
-                (elsewhere, foreign) => foreign.map(|(lines, is_sure)| {
-                    let is_alone =
-                        !is_opaque && callees().all(|callee| callee.inlinable().is_none());
-                    (lines, is_sure && is_alone && elsewhere.is_none())
-                }),
+                // With no map, only an instruction that fits can place it.
+                (elsewhere, foreign) => foreign
+                    .map(|(mut lines, is_sure)| {
+                        // Any of the calls is as near as the map's own line.
+                        lines[0].is_guess = false;
+                        let is_alone =
+                            !is_opaque && callees().all(|callee| callee.inlinable().is_none());
+                        (lines, is_sure && is_alone && elsewhere.is_none())
+                    })
+                    .filter(|&(_, is_sure)| is_sure || code.is_mapped()),
             }
         });
         // If the native code does it twice, once may be in a method of the framework that another line calls.
         // The same goes for inlined code that the map leaves out.
         let is_adrift = !code.is_mapped() && !code.precompiled && deed.allocated.is_some();
-        let is_twice = (seen.places.len() > 1 || is_adrift) && deed.called.is_none();
-        // With no map, only an instruction that fits can place it.
-        let found = found.filter(|&(_, is_sure)| is_sure || code.is_mapped());
+        let is_twice = (seen.clues.places.len() > 1 || is_adrift) && deed.called.is_none();
         let found = found.and_then(|(lines, is_sure)| {
             let calls =
                 within().filter(|of| is_twice && of.calls.as_ref().is_some_and(Callee::is_foreign));
@@ -329,14 +203,71 @@ impl Scanner {
 
     fn line(&self, method: u32, offset: u32) -> Option<Line> {
         let (path, number) = self.pdb.line(method, offset)?;
-        let (inlined, path, boxes, calls) = (None, path.into(), false, None);
         Some(Line {
-            inlined,
-            path,
+            path: path.into(),
             number,
-            boxes,
-            calls,
+            offset,
+            ..Line::default()
         })
+    }
+
+    /// Those whose native code can be under the frame's entry in the map, given the ones `found` in the entry's IL.
+    fn under_entry(
+        &mut self,
+        code: Code,
+        mut found: Vec<Lines>,
+        branches: &BTreeSet<u32>,
+        places: usize,
+        query: &mut Query,
+    ) -> Vec<Lines> {
+        let method = code.token & ROW;
+        let merged = self.search_own(method, &(0..code.il_start), 0, query);
+        // IL that was found by elimination is no entry of this map.
+        let entries = self
+            .maps
+            .get(&code.body)
+            .filter(|of| of.contains(&code.il_start));
+        let Some(entries) = &entries.filter(|_| found.len() + merged.len() > 0).cloned() else {
+            return found;
+        };
+        let layout = self.layout(method, entries, branches);
+        let has_strays = found.iter().any(|of| layout.is_left_out(own_offset(of)));
+        found.retain(|of| layout.follows(own_offset(of)));
+        let is_merged = |of: &Lines| layout.merged_into(own_offset(of)) == Some(code.il_start);
+        found.splice(..0, merged.into_iter().filter(is_merged));
+        drop(layout);
+        if found.len() < places && (has_strays || !found.is_empty()) {
+            let all = self.search_own(method, &WHOLE, DEEPEST, query).into_iter();
+            let layout = self.layout(method, entries, branches);
+            found.extend(all.filter(|of| layout.is_left_out(own_offset(of))));
+        }
+        found
+    }
+
+    fn layout<'a>(
+        &'a self,
+        method: u32,
+        entries: &'a BTreeSet<u32>,
+        branches: &'a BTreeSet<u32>,
+    ) -> Layout<'a> {
+        Layout {
+            entries,
+            branches,
+            line: Box::new(move |offset| Some(self.pdb.line(method, offset)?.1)),
+        }
+    }
+
+    /// As `search`, but only those that have a line in the method itself.
+    fn search_own(
+        &mut self,
+        method: u32,
+        range: &Range<u32>,
+        depth: u32,
+        query: &mut Query,
+    ) -> Vec<Lines> {
+        let mut found = self.search(method, range, depth, query);
+        found.retain(|lines| lines.last().is_some_and(|of| of.inlined.is_none()));
+        found
     }
 
     fn instructions(&mut self, method: u32) -> Rc<[Instruction]> {
@@ -424,43 +355,5 @@ impl Scanner {
                 .get_or_insert_with(|| (callee.method.clone(), callee.lambda));
         }
         found
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Whether an instruction that makes `pattern` explains a sample of `allocated` in a frame that called `called`.
-    fn explains(pattern: &str, allocated: &str, called: Option<&str>) -> bool {
-        let deed = Deed {
-            called: called.map(String::from),
-            allocated: Some(allocated.into()),
-            ..Deed::default()
-        };
-        let instruction = Instruction {
-            allocates: Some(pattern.into()),
-            ..Instruction::default()
-        };
-        deed.is_allocation(&instruction) || deed.is_generic_allocation(&instruction)
-    }
-
-    #[test]
-    fn what_the_framework_makes_for_itself_is_not_matched_to_a_new_of_the_caller() {
-        assert!(explains("int[]", "int[]", None));
-        assert!(explains("float[,]", "float[,]", Some("System.Array.Ctor")));
-        for pattern in ["int[]", "?[]"] {
-            assert!(!explains(
-                pattern,
-                "int[]",
-                Some("System.Collections.Generic.List<T>.Grow")
-            ));
-        }
-    }
-
-    #[test]
-    fn the_boxing_of_a_type_parameter_explains_only_a_value() {
-        assert!(explains("?", "int", None) && explains("?", "KeyValuePair<int, int>", None));
-        assert!(!explains("?", "Order", None) && !explains("?", "KeyValuePair<int, int>[]", None));
     }
 }

@@ -56,8 +56,26 @@ fn assert_shares_are_true(stacks: &Stacks) {
     }
     let [kept, dropped] = ["survives", "dies young"].map(|name| sum(name, Measure::Survived));
     assert!(kept > 9.0 * dropped, "{kept} and {dropped}");
-    let [often, seldom] = ["often", "seldom"].map(|name| sum(name, Measure::Allocated));
-    assert!(often > 5.0 * seldom, "{often} and {seldom}");
+}
+
+/// Each type is made on two lines, one of which runs nine times as often.
+fn assert_branches_keep_their_lines(stacks: &Stacks) {
+    let sites = stacks.sites(Measure::Allocated);
+    for made in ["Twin[]", "Block", "Apart[]"] {
+        let [often, seldom] = ["often", "seldom"].map(|name| {
+            let is_it =
+                |site: &&Site| site.type_name.as_deref() == Some(made) && mark(site) == name;
+            sites
+                .iter()
+                .filter(is_it)
+                .map(|site| site.sampled.samples)
+                .sum::<u64>()
+        });
+        assert!(
+            often > 4 * seldom && seldom > 0,
+            "{made}: {often} and {seldom}"
+        );
+    }
 }
 
 fn assert_varied_lines_are_exact(stacks: &Stacks) {
@@ -101,6 +119,7 @@ fn the_planted_lines_are_named_on_every_runtime() {
         assert_eq!(stacks.random, version == "10");
         assert_guilty_lines_come_first(&stacks);
         assert_shares_are_true(&stacks);
+        assert_branches_keep_their_lines(&stacks);
         assert_varied_lines_are_exact(&stacks);
     }
 }

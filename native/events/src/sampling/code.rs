@@ -185,6 +185,16 @@ impl Code {
             };
             module.no_lines = module.no_lines.max(Some(why));
         }
+        let body = (call - offset) as u32;
+        let is_scanned = !module.framework && !module.path.is_empty();
+        if is_scanned && !method.map.is_empty() {
+            let entries = method
+                .map
+                .iter()
+                .map(|&(_, il)| il)
+                .filter(|&il| il != EPILOG);
+            module.maps.entry(body).or_insert_with(|| entries.collect());
+        }
         let (name, lambda) = match &*method.name {
             "" => Default::default(),
             name => authors_name(&method.class, name),
@@ -193,8 +203,7 @@ impl Code {
             method: name,
             lambda,
             module: index as u32,
-            code: (!module.framework && !module.path.is_empty())
-                .then(|| method.code((call - offset) as u32, offset)),
+            code: is_scanned.then(|| method.code(body, offset)),
             ..StackFrame::default()
         })
     }
