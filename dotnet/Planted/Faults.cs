@@ -39,6 +39,8 @@ internal static class Faults
         "exports" => Keeping(Catalogue(100_000), Every(5, () => _latest = new byte[2_000_000])),
         "churn" => Habits.Churn,
         "idle" => _ => Thread.Sleep(Timeout.Infinite),
+        "farewell" => Habits.AllocateAtExit(),
+        "no_gc" => Habits.EndWithoutCollections,
         "lingering" => Habits.Linger(),
         "hooks" => Habits.ShowHooksOfAChild(),
         "native_growth" => NativeGrowth(cured),

@@ -18,6 +18,29 @@ internal static class Habits
         }
     }
 
+    /// <summary>The runtime has ended its trace by then. The sleep outlasts a reading of the hook.</summary>
+    public static Action<int> AllocateAtExit()
+    {
+        AppDomain.CurrentDomain.ProcessExit += (_, _) =>
+        {
+            for (int part = 0; part < 50; part++)
+            {
+                _latest = new byte[1_000_000];
+            }
+
+            Thread.Sleep(200);
+        };
+        return _ => { };
+    }
+
+    public static void EndWithoutCollections(int request)
+    {
+        if (request == 200_000)
+        {
+            _ = GC.TryStartNoGCRegion(100_000_000);
+        }
+    }
+
     /// <summary>The process stays until it is killed.</summary>
     public static Action<int> Linger()
     {

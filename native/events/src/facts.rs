@@ -3,13 +3,14 @@
 use std::io::{self, Read};
 
 use gctest_nettrace::{Event, Provider};
-use gctest_record::RuntimeInfo;
+use gctest_record::{Reason, RuntimeInfo};
 
 use crate::ticks::Ticks;
 
 /// Its one event has the runtime's version.
 const OWN_PROVIDER: &str = "gctest";
 pub(crate) const ALLOCATION_TICK: u32 = 10;
+pub(crate) const TRIGGERED: u32 = 35;
 const DYNAMIC: u32 = 39;
 const RUNTIME_INFORMATION: u32 = 187;
 /// Of the rundown.
@@ -22,8 +23,9 @@ const LATENCY_MODES: [&str; 5] = [
     "Interactive",
     "LowLatency",
     "SustainedLowLatency",
-    "NoGCRegion",
+    NO_GC_REGION,
 ];
+pub(crate) const NO_GC_REGION: &str = "NoGCRegion";
 
 /// What the collector was configured with. A size of 0 means that none was set.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -65,7 +67,7 @@ impl Facts {
             (provider, id),
             (
                 Provider::Runtime,
-                ALLOCATION_TICK | DYNAMIC | RUNTIME_INFORMATION
+                ALLOCATION_TICK | TRIGGERED | DYNAMIC | RUNTIME_INFORMATION
             ) | (Provider::Rundown, GC_SETTINGS | RUNTIME_INFORMATION)
                 | (Provider::EventPipe | Provider::Private, _)
         ) || provider.name() == OWN_PROVIDER
@@ -75,10 +77,11 @@ impl Facts {
     pub(crate) fn take(&mut self, event: &Event) -> Option<()> {
         let mut fields = event.fields();
         match (event.provider, event.id) {
-            (Provider::Runtime, ALLOCATION_TICK) => {
-                let (_, kind, _) = (fields.u32()?, fields.u32()?, fields.u16()?);
-                self.ticks
-                    .add(kind, fields.u64()?, event.thread, event.version);
+            (Provider::Runtime, ALLOCATION_TICK) => self.ticks.take(event)?,
+            (Provider::Runtime, TRIGGERED)
+                if Reason::numbered(fields.u32()?) == Reason::AllocSmall =>
+            {
+                self.ticks.add_trigger(event.thread)
             }
             // DATAS names its events `SizeAdaptation…`, or on .NET 8 `HeapCount…`.
             (Provider::Runtime, DYNAMIC) => {

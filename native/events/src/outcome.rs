@@ -2,6 +2,7 @@
 
 use gctest_record::{Collection, EventSource, Gc, Record};
 
+use crate::facts::NO_GC_REGION;
 use crate::ticks::Ticks;
 use crate::total;
 
@@ -84,8 +85,13 @@ pub fn conclude(record: &mut Record, allocated: Allocated, partial: Option<Strin
     let audit = &record.audit;
     let has_all = audit.counted_collections == audit.recorded_collections
         && audit.lost_events.unwrap_or(0) == 0;
+    let runtime = record.environment.runtime.as_ref();
+    let has_no_budget = runtime.is_some_and(|of| of.latency_mode == NO_GC_REGION);
     let total = match (allocated, record.collections().filter(|_| has_all)) {
         (Allocated::Counted(bytes), _) => Ok(bytes),
+        _ if has_no_budget => {
+            Err("the events miss what is allocated in the no-GC region that ends the recording")
+        }
         (Allocated::FromEvents { from_launch, ticks }, Some(collections)) => {
             total::allocated_bytes(
                 collections,

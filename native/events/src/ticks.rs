@@ -1,10 +1,11 @@
 //! What a verbose trace's allocation ticks add up to. They cover what collections do not show.
 //!
-//! A tick also counts the room that a thread leaves unused when it takes new room elsewhere, and
-//! before .NET 6 even when it takes the room next to it. So their sums are corrected by the collections'.
+//! A tick also counts the room that a thread leaves unused when it takes new room elsewhere. So
+//! their sums are corrected by the collections'.
 
 use std::collections::HashMap;
 
+use gctest_nettrace::Event;
 use gctest_record::Collection;
 
 use crate::allocation::with_sweeps;
@@ -13,6 +14,8 @@ use crate::allocation::with_sweeps;
 const TICK_BYTES: f64 = 100_000.0;
 /// The share of ticks that is put in doubt by the gaps of a sweep. A tenth has been seen.
 const MOST_WASTE_IN_GAPS: f64 = 0.2;
+/// The default size from which an object is large.
+pub(crate) const LARGE_BYTES: u64 = 85_000;
 const LARGE: u32 = 1;
 /// The event's version from .NET 6.
 const SOUND_SINCE: u32 = 4;
@@ -23,16 +26,29 @@ pub struct Ticks {
     small_before: HashMap<u64, u64>,
     small: Tally,
     large: Tally,
-    is_old: bool,
+    /// The threads whose small objects set off collections. Without ticks, only these tell who allocates.
+    triggers: Tally,
+    /// Before .NET 6, where each heap's latest small tick was.
+    old_addresses: Option<HashMap<u32, u64>>,
 }
 
 #[derive(Default)]
 struct Tally {
     bytes: u64,
-    ticks: u64,
+    events: u64,
+    by_thread: HashMap<u64, u64>,
     thread: Option<u64>,
-    /// How many ticks came from another thread than the one before.
+    /// How many events came from another thread than the one before.
     switches: u64,
+}
+
+impl Tally {
+    fn add(&mut self, bytes: u64, thread: u64) {
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.events += 1;
+        *self.by_thread.entry(thread).or_default() += 1;
+        self.switches += u64::from(self.thread.replace(thread).is_some_and(|of| of != thread));
+    }
 }
 
 /// Small objects, as ticks and as collections show them.
@@ -43,15 +59,39 @@ struct Part {
 }
 
 impl Ticks {
-    pub(crate) fn add(&mut self, kind: u32, bytes: u64, thread: u64, version: u32) {
-        self.is_old |= version < SOUND_SINCE;
-        let tally = match kind {
-            LARGE => &mut self.large,
-            _ => &mut self.small,
+    pub(crate) fn take(&mut self, event: &Event) -> Option<()> {
+        let mut fields = event.fields();
+        let (_, kind, _, mut bytes) = (fields.u32()?, fields.u32()?, fields.u16()?, fields.u64()?);
+        if event.version < SOUND_SINCE {
+            // These count unused room twice even when the new room is next to it. Then the addresses tell.
+            let addresses = self.old_addresses.get_or_insert_default();
+            let (_type, _name) = (fields.pointer(), fields.text());
+            let place = fields.u32().zip(fields.pointer()).filter(|_| kind != LARGE);
+            let apart = place.and_then(|(heap, at)| at.checked_sub(addresses.insert(heap, at)?));
+            let is_near = |apart: &u64| apart.abs_diff(bytes) < LARGE_BYTES;
+            bytes = apart.filter(is_near).unwrap_or(bytes);
+        }
+        match kind {
+            LARGE => self.large.add(bytes, event.thread),
+            _ => self.small.add(bytes, event.thread),
+        }
+        Some(())
+    }
+
+    pub(crate) fn add_trigger(&mut self, thread: u64) {
+        self.triggers.add(0, thread);
+    }
+
+    /// A thread takes room 8 KB at a time, and what it leaves at its end shows as allocated. This is
+    /// the share of the room that went to threads which were seen only once, and so may have used little.
+    pub(crate) fn brief_threads_share(&self) -> f64 {
+        let seen = if self.small.events > 0 {
+            &self.small
+        } else {
+            &self.triggers
         };
-        tally.bytes = tally.bytes.saturating_add(bytes);
-        tally.ticks += 1;
-        tally.switches += u64::from(tally.thread.replace(thread).is_some_and(|of| of != thread));
+        let once = seen.by_thread.values().filter(|&&count| count == 1);
+        once.count().saturating_sub(1) as f64 / seen.events.max(1) as f64
     }
 
     pub(crate) fn pass_collection(&mut self, index: u32) {
@@ -65,16 +105,16 @@ impl Ticks {
         self.large.bytes
     }
 
-    /// All bytes, and by how many that may be out. `None` without ticks, or if nothing says how far to trust them.
+    /// All bytes, and by how many that may be out. `None` without ticks.
     /// `is_whole`: the first collection shows what came before it.
     pub(crate) fn total(&self, collections: &[Collection], is_whole: bool) -> Option<(f64, f64)> {
         let [plain, swept, ends] = self.parts(collections, is_whole);
         let (factor, share_in_doubt) = if plain.ticked > 0.0 {
             let factor = plain.seen / plain.ticked;
             (factor, (1.0 - factor).abs())
-        } else if self.small.ticks > 0 && !self.is_old {
+        } else if self.small.events > 0 {
             // A thread that allocates alone takes its new room next to the old.
-            (1.0, self.small.switches as f64 / self.small.ticks as f64)
+            (1.0, self.small.switches as f64 / self.small.events as f64)
         } else {
             return None;
         };
@@ -88,7 +128,7 @@ impl Ticks {
         let half_apart = (factor * swept.ticked - swept.seen) / 2.0;
         let total = plain.seen + swept.seen + half_apart + factor * ends.ticked + large;
         // Before .NET 6, threads that allocate large objects at once lose up to two thirds of their ticks.
-        let lost = f64::from(self.is_old && self.large.switches > 0) * 2.0 * large;
+        let lost = f64::from(self.old_addresses.is_some() && self.large.switches > 0) * 2.0 * large;
         let heaps = collections.iter().filter_map(|one| one.heaps).max();
         let unsent = 3.0 * TICK_BYTES * f64::from(heaps.unwrap_or(1));
         Some((

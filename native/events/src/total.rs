@@ -16,6 +16,7 @@ const START_UP_COLLECTIONS: u64 = 3;
 
 const NO_INTERVAL: &str = "the events give it only between two collections in a row";
 const OPEN_ENDS: &str = "the events miss what is allocated before the first collection and after the last, which may be over 2% here; record for longer, or have `gctest run -- dotnet APP.dll` start the program itself";
+const BRIEF_THREADS: &str = "the events count up to 8 KB too much for each thread that ends, which may be over 2% here; `gctest run -- dotnet APP.dll` counts it right, if it starts the program itself";
 const HIDDEN: &str = "the events miss some of what is allocated around a background collection, which may be over 2% here; `gctest run -- dotnet APP.dll` counts it, if it starts the program itself";
 
 /// The total, or why it could be out by more than 2%. `collections` have no gap, and have times
@@ -38,8 +39,12 @@ pub(crate) fn allocated_bytes(
         return Err(NO_INTERVAL);
     }
     let is_whole = from_launch && collections.first().is_some_and(|first| first.index == 1);
+    let tolerance = TOLERANCE - ticks.brief_threads_share();
+    if tolerance < 0.0 {
+        return Err(BRIEF_THREADS);
+    }
     let by_ticks = ticks.total(collections, is_whole);
-    if let Some((total, _)) = by_ticks.filter(|(total, doubt)| *doubt <= TOLERANCE * total) {
+    if let Some((total, _)) = by_ticks.filter(|(total, doubt)| *doubt <= tolerance * total) {
         return Ok(total as u64);
     }
     let counted = if is_whole { collections } else { after_first };
@@ -47,20 +52,20 @@ pub(crate) fn allocated_bytes(
     let start_ns = match first_blocking {
         Some(place) if total > 0 && !is_whole => collections[place].end_ns().unwrap_or(0),
         Some(_) if total > 0 => 0,
-        _ => return Err(NO_INTERVAL),
+        _ => return Err(OPEN_ENDS),
     };
-    let [ends, swept] = unseen_small(counted, start_ns, wall_ns);
+    let [ends, swept] = unseen(counted, start_ns, wall_ns);
     let hidden = swept + hidden_large(counted, wall_ns);
-    match ends + hidden <= TOLERANCE * total as f64 {
+    match ends + hidden <= tolerance * total as f64 {
         true => Ok(total),
         false if hidden > ends => Err(HIDDEN),
         false => Err(OPEN_ENDS),
     }
 }
 
-/// The small objects that collections may have missed: before `start_ns` and after the last of them, and in sweeps.
+/// What collections may have missed: before `start_ns` and after the last of them, and in sweeps.
 /// No stretch has more than the fastest rate of the run gives. It would have had a collection, had it used up a budget.
-fn unseen_small(counted: &[Collection], start_ns: u64, wall_ns: u64) -> [f64; 2] {
+fn unseen(counted: &[Collection], start_ns: u64, wall_ns: u64) -> [f64; 2] {
     let (mut latest_ns, mut fastest, mut most) = (start_ns, 0.0, 0.0);
     let (mut budget, mut swept) = (None, Vec::new());
     for (one, is_swept) in with_sweeps(counted).filter(|(one, _)| !one.background) {
@@ -79,10 +84,19 @@ fn unseen_small(counted: &[Collection], start_ns: u64, wall_ns: u64) -> [f64; 2]
         most = bytes.max(next_budget).max(most);
         latest_ns = one.end_ns().unwrap_or(0);
     }
+    // The large heap's budget is not recorded, but goes by its size. Fresh pages take no time.
+    let sizes = counted
+        .iter()
+        .filter_map(|one| one.generations.get(LARGE_HEAP));
+    let large = sizes.map(|heap| heap.after_bytes).max().unwrap_or(0) as f64;
     let ends = [start_ns, wall_ns.saturating_sub(latest_ns)];
     let missed = |&(ns, budget, seen): &(f64, f64, f64)| (budget.min(fastest * ns) - seen).max(0.0);
     [
-        ends.map(|ns| most.min(fastest * ns as f64)).iter().sum(),
+        large
+            + ends
+                .map(|ns| most.min(fastest * ns as f64))
+                .iter()
+                .sum::<f64>(),
         swept.iter().map(missed).sum(),
     ]
 }
@@ -116,7 +130,11 @@ fn hidden_large(counted: &[Collection], wall_ns: u64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use gctest_nettrace::{Event, Provider};
+    use gctest_record::Generation;
+
     use super::*;
+    use crate::facts::ALLOCATION_TICK;
 
     const MB: u64 = 1_000_000;
 
@@ -142,14 +160,39 @@ mod tests {
         assert_eq!(total(10, 10_900, true), Err(OPEN_ENDS));
         assert_eq!(total(10, 10_100, false), Err(OPEN_ENDS));
         assert_eq!(total(200, 999_000, false), Ok(199 * MB));
-        assert_eq!(total(0, 1000, true), Err(NO_INTERVAL));
+        assert_eq!(total(0, 1000, true), Err(OPEN_ENDS));
+    }
+
+    /// Of a small object if it has an `address`.
+    fn tick(ticks: &mut Ticks, version: u32, thread: u64, bytes: u64, address: Option<u64>) {
+        let (kind, address) = (u32::from(address.is_none()), address.unwrap_or(0));
+        let fields: [&[u8]; 6] = [
+            &[0; 4],
+            &kind.to_le_bytes(),
+            &[0; 2],
+            &bytes.to_le_bytes(),
+            &[0; 14],
+            &address.to_le_bytes(),
+        ];
+        ticks.take(&Event {
+            provider: &Provider::Runtime,
+            id: ALLOCATION_TICK,
+            version,
+            thread,
+            at_ns: 0,
+            stack: &[],
+            payload: &fields.concat(),
+            pointer_bytes: 8,
+        });
     }
 
     /// Ticks from `threads` in turn, for `small` bytes before each collection and `tail` after the last.
     fn ticks(version: u32, threads: u64, small: &[u64], tail: u64) -> Ticks {
-        let mut ticks = Ticks::default();
+        let (mut ticks, mut turns) = (Ticks::default(), (0..threads).cycle());
         for (index, &bytes) in (1..).zip(small.iter().chain([&tail])) {
-            (0..10).for_each(|tick| ticks.add(0, bytes / 10, tick % threads, version));
+            for thread in turns.by_ref().take(10).filter(|_| bytes > 0) {
+                tick(&mut ticks, version, thread, bytes / 10, Some(0));
+            }
             if index as usize <= small.len() {
                 ticks.pass_collection(index);
             }
@@ -174,8 +217,8 @@ mod tests {
         small[50] = 0;
         for (version, expected) in [(4, Ok((99 + 5 + 7) * MB)), (3, Err(HIDDEN))] {
             let mut ticks = ticks(version, 1, &small, 5 * MB);
-            ticks.add(1, 3 * MB, 1, version);
-            ticks.add(1, 4 * MB, 2, version);
+            tick(&mut ticks, version, 1, 3 * MB, None);
+            tick(&mut ticks, version, 2, 4 * MB, None);
             assert_eq!(total(&collections, &ticks), expected);
         }
     }
@@ -204,11 +247,36 @@ mod tests {
         };
         assert_eq!(total(40, 3, 1, MB * 5 / 4), Some(41 * MB));
         assert_eq!(total(40, 3, 1, 30 * MB), None);
-        // With no collection, only a single thread's can be trusted, and only from .NET 6.
+        // With no collection, only a single thread's can be trusted.
         assert_eq!(total(0, 4, 1, 50 * MB), Some(50 * MB));
-        assert_eq!(
-            [total(0, 4, 2, 50 * MB), total(0, 3, 1, 50 * MB)],
-            [None; 2]
-        );
+        assert_eq!(total(0, 4, 2, 50 * MB), None);
+    }
+
+    #[test]
+    fn before_net_6_the_addresses_of_ticks_say_what_lies_between_them() {
+        let mut ticks = Ticks::default();
+        for address in (0..50 * MB).step_by(80_000) {
+            tick(&mut ticks, 3, 1, 100_000, Some(address));
+        }
+        assert_eq!(allocated_bytes(&[], 1000, true, &ticks), Ok(50_020_000));
+    }
+
+    #[test]
+    fn threads_that_end_at_once_leave_no_total() {
+        let total = |ticks: &Ticks| allocated_bytes(&steady(100), 100_000, true, ticks);
+        assert_eq!(total(&ticks(4, 8, &[MB; 100], 0)), Ok(100 * MB));
+        assert_eq!(total(&ticks(4, 1000, &[MB; 100], 0)), Err(BRIEF_THREADS));
+        let mut without_ticks = Ticks::default();
+        (0..100).for_each(|turn| without_ticks.add_trigger(turn.min(5)));
+        assert_eq!(total(&without_ticks), Err(BRIEF_THREADS));
+    }
+
+    #[test]
+    fn a_large_heap_could_take_as_much_again_after_the_last_collection() {
+        let mut collections = steady(100);
+        collections[99].generations = vec![Generation::default(); LARGE_HEAP + 1];
+        collections[99].generations[LARGE_HEAP].after_bytes = 3 * MB;
+        let total = allocated_bytes(&collections, 100_000, true, &Ticks::default());
+        assert_eq!(total, Err(OPEN_ENDS));
     }
 }

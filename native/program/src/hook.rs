@@ -143,6 +143,14 @@ impl Hook {
         self.empty_inbox();
         between(self.readings.lock().get(&pid.into())?, span, has_exited)
     }
+
+    /// What the process allocated from its first reading after `at_ns` to its last.
+    pub fn allocated_after(&self, pid: u32, at_ns: u64) -> Option<u64> {
+        let all = self.readings.lock();
+        let mut later = all.get(&pid.into())?.iter().filter(|of| of.0 > at_ns);
+        let first = later.next()?;
+        Some(later.next_back()?.1.saturating_sub(first.1))
+    }
 }
 
 fn between(readings: &[Reading], span: Range<u64>, has_exited: bool) -> Option<u64> {

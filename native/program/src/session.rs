@@ -2,6 +2,7 @@
 
 use std::io::{self, BufReader};
 use std::net::Shutdown;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -12,7 +13,7 @@ use chrono::Local;
 use gctest_events::Trace;
 use gctest_events::ipc::{self, TraceOptions};
 use gctest_files::{Readers, replace_named};
-use gctest_record::{AppOrigin, AppProcess, Collection, Record, Status};
+use gctest_record::{AppOrigin, AppProcess, Collection, Record, Status, Warning};
 use gctest_session::Outcome;
 use gctest_system::child::ExitWatch;
 use gctest_system::socket::Stream;
@@ -29,6 +30,8 @@ use super::{Runtime, Scope, identity, record, runtime_config};
 const SETTINGS_SINCE: u32 = 9;
 /// A runtime that waits for us has not yet made its server GC threads.
 const LOOKS_FOR_GC_THREADS: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
+/// Fewer bytes than this, or than 2% of all, seldom set off a collection.
+const NOTABLE_AT_EXIT: u64 = 4 << 20;
 /// A child of the process may hold the trace's socket open after the process has gone.
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -239,8 +242,17 @@ impl Session {
                     record.environment.architecture.clear();
                 }
                 let has_exited = trace.partial.is_none() && !self.is_stopping.load(Relaxed);
-                let counter = |span| hook?.allocated_bytes(pid, span, has_exited);
+                let mut at_exit = None;
+                let counter = |span: Range<u64>| {
+                    let bytes = hook?.allocated_bytes(pid, span.clone(), has_exited)?;
+                    let late = hook?.allocated_after(pid, span.end).filter(|_| has_exited);
+                    at_exit = late.filter(|&late| late > NOTABLE_AT_EXIT.max(bytes / 50));
+                    Some(bytes)
+                };
                 record::fill(&mut record, trace, self.scope, counter);
+                if let Some(bytes) = at_exit {
+                    record.warn(Warning::AllocatedAtExit { bytes });
+                }
             }
             Err(_) => {
                 record.status = Status::Failed;

@@ -18,6 +18,12 @@ pub enum Warning {
     #[error("The process ended during the recording.")]
     ProcessEnded,
     #[error(
+        "The program allocated {} MiB as it exited, when the runtime had ended its trace. \
+         Those bytes are counted, but any collections for them are not.",
+        bytes >> 20
+    )]
+    AllocatedAtExit { bytes: u64 },
+    #[error(
         "The runtime dropped {lost} events, so the figures cover only the {whole} collections that are whole. \
          Record fewer providers, or with a larger buffer."
     )]

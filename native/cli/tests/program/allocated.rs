@@ -63,6 +63,27 @@ fn a_program_that_the_hook_cannot_reach_has_its_bytes_from_ticks() {
 }
 
 #[test]
+fn what_exit_handlers_allocate_is_counted_and_said_to_lack_its_collections() {
+    let sandbox = Sandbox::new();
+    for (mode, at_exit) in [("farewell 1", 50_000_000), ("healthy 1", 0)] {
+        let ran = sandbox.on_planted("run --json", "8", mode).exits(0);
+        let (record, in_main) = (ran.record(), own_figure(&ran, "allocated").unwrap());
+        let late = record.audit.allocated_bytes.unwrap() - in_main;
+        assert!(late.abs_diff(at_exit) < 500_000, "{mode}: {late}");
+        assert_eq!(ran.stdout.contains("as it exited"), at_exit > 0);
+    }
+}
+
+#[test]
+fn a_trace_that_ends_in_a_no_gc_region_has_no_total() {
+    let sandbox = Sandbox::new();
+    let line = "run --trace t.nettrace --gc gen0size=1MiB --gc gen0maxbudget=1MiB";
+    sandbox.on_planted(line, "8", "no_gc 230").exits(0);
+    let imported = sandbox.gctest("import t.nettrace --json --out out");
+    assert_eq!(imported.exits(0).record().audit.allocated_bytes, None);
+}
+
+#[test]
 fn a_program_that_a_script_kills_has_its_bytes_though_it_never_collected() {
     let program = planted("8", "lingering 2");
     let script = format!(

@@ -20,6 +20,7 @@ use self::code::Code;
 use self::cost::Cost;
 use self::samples::{Allocation, Samples};
 use self::survival::Survival;
+use crate::facts::TRIGGERED;
 use crate::{EventKind, GcEvent};
 
 const TICK: u32 = 10;
@@ -28,7 +29,6 @@ const MOVED: u32 = 22;
 const GENERATION: u32 = 23;
 const FINALIZED: u32 = 29;
 const PINNED: u32 = 33;
-const TRIGGERED: u32 = 35;
 /// From .NET 10. It turns the ticks off.
 const RANDOM_SAMPLE: u32 = 303;
 

@@ -7,11 +7,10 @@ use gctest_nettrace::{Event, Fields};
 use gctest_record::{MAX_STACKS, Measure, Sampled, Stacks, TypeAllocation};
 
 use super::code::without_thumb_bit;
+use crate::ticks::LARGE_BYTES;
 
 /// The mean distance between two samples.
 const SAMPLE_BYTES: f64 = 102_400.0;
-/// The default size from which an object is large.
-const LARGE_BYTES: u64 = 85_000;
 /// Bounds the memory of a long trace. Past this many, a new stack keeps its innermost frames; past twice as many, none.
 const MOST_STACKS: usize = 100_000;
 const INNERMOST_FRAMES: usize = 12;
