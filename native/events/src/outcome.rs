@@ -77,7 +77,10 @@ pub enum Allocated {
     /// By the runtime's own count.
     Counted(u64),
     /// `from_launch`: the recording began with the process.
-    FromEvents { from_launch: bool, ticks: Ticks },
+    FromEvents {
+        from_launch: bool,
+        ticks: Box<Ticks>,
+    },
 }
 
 /// The last step for a record of the user's program, which has its time and its `gc`.

@@ -222,7 +222,7 @@ impl Trace {
             self.start_ns == self.header.start_ns && origin != Some(AppOrigin::Attach);
         let span =
             if from_launch { 0 } else { self.start_ns }..self.start_ns.saturating_add(wall_ns);
-        let ticks = std::mem::take(&mut self.facts.ticks);
+        let ticks = Box::new(std::mem::take(&mut self.facts.ticks));
         let counted_bytes = counter(span);
         let counted_small = counted_bytes.map(|bytes| bytes.saturating_sub(ticks.large_bytes()));
         let most_small_bytes = counted_small
