@@ -99,6 +99,7 @@ pub(crate) fn is_unsampled(measure: Measure, record: &Record) -> bool {
     record.stacks.as_ref().is_none_or(|stacks| {
         needs_following && stacks.followed_collections == 0
             || !is_of_calls(measure) && stacks.types.is_empty()
+            || stacks.frames.iter().all(|frame| frame.method.is_empty())
     })
 }
 

@@ -63,6 +63,18 @@ fn a_program_that_the_hook_cannot_reach_has_its_bytes_from_ticks() {
 }
 
 #[test]
+fn the_ticks_of_a_saved_trace_are_not_taken_for_too_few_samples() {
+    let sandbox = Sandbox::new();
+    let script = planted("6", "large_objects 50");
+    sandbox.on_script("--trace t.nettrace", &script).exits(0);
+    let text = sandbox.gctest("explain t.nettrace").exits(0).stdout;
+    assert!(
+        text.contains("To name the line") && !text.contains("Too few"),
+        "{text}"
+    );
+}
+
+#[test]
 fn what_exit_handlers_allocate_is_counted_and_said_to_lack_its_collections() {
     let sandbox = Sandbox::new();
     for (mode, at_exit) in [("farewell 1", 50_000_000), ("healthy 1", 0)] {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gctest_record::{Measure, Record, Site, Stacks, short_type};
+use gctest_record::{Measure, NoLines, Record, Site, Stacks, short_type};
 
 use crate::planted;
 use crate::support::{RUNTIMES, Sandbox, root};
@@ -122,6 +122,29 @@ fn the_planted_lines_are_named_on_every_runtime() {
         assert_branches_keep_their_lines(&stacks);
         assert_varied_lines_are_exact(&stacks);
     }
+}
+
+#[test]
+fn lines_that_nothing_tells_apart_are_not_guessed() {
+    // All code is optimised from its first call, as an attached tracer finds it.
+    let line = format!("{SAMPLED} --env DOTNET_TieredCompilation=0");
+    let sandbox = Sandbox::new();
+    let record = sandbox
+        .on_planted(&line, "10", "lines 10")
+        .exits(0)
+        .record();
+    let sites = record.stacks.unwrap().sites(Measure::Allocated);
+    let places = |made| {
+        let making = sites
+            .iter()
+            .filter(|of| of.type_name.as_deref() == Some(made));
+        Vec::from_iter(
+            making.map(|of| (of.place.short_method(), of.place.line.is_some(), of.no_line)),
+        )
+    };
+    assert_eq!(places("Twin[]"), [("Lines.Serve".into(), true, None)]);
+    let lineless = ("Lines.BranchApart".into(), false, Some(NoLines::Optimised));
+    assert_eq!(places("Apart[]"), [lineless]);
 }
 
 #[test]
