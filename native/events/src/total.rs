@@ -29,9 +29,6 @@ pub(crate) fn allocated_bytes(
 ) -> Result<u64, &'static str> {
     let first_blocking = collections.iter().position(|one| !one.background);
     let after_first = &collections[first_blocking.map_or(collections.len(), |place| place + 1)..];
-    let sum = |list: &[Collection], bytes: fn(&Collection) -> Option<u64>| {
-        list.iter().filter_map(bytes).fold(0, u64::saturating_add)
-    };
     if after_first
         .iter()
         .any(|one| !one.background && one.allocated_bytes.is_none())
@@ -48,7 +45,7 @@ pub(crate) fn allocated_bytes(
         return Ok(total as u64);
     }
     let counted = if is_whole { collections } else { after_first };
-    let total = sum(counted, |one| one.allocated_bytes);
+    let total = gctest_record::total(counted.iter().filter_map(|one| one.allocated_bytes));
     let start_ns = match first_blocking {
         Some(place) if total > 0 && !is_whole => collections[place].end_ns().unwrap_or(0),
         Some(_) if total > 0 => 0,

@@ -301,8 +301,8 @@ impl Trace {
         if !self.is_sampled() {
             return None;
         }
-        let blocking = || self.collections.iter().filter(|each| !each.background);
-        let budgets = blocking().filter_map(Collection::whole_gen0_budget);
+        let blocking = self.collections.iter().filter(|each| !each.background);
+        let budgets = blocking.filter_map(Collection::whole_gen0_budget);
         let ends = budgets.max()?.saturating_mul(2);
         let seen = self
             .collections

@@ -12,11 +12,11 @@ pub(crate) struct Layout<'a> {
     /// Those of the instructions that may not go on to the next.
     pub(crate) branches: &'a BTreeSet<u32>,
     /// The number of the line at an offset.
-    pub(crate) line: Box<dyn Fn(u32) -> Option<u32> + 'a>,
+    pub(crate) line: &'a dyn Fn(u32) -> Option<u32>,
 }
 
 impl Layout<'_> {
-    fn is_straight(&self, range: Range<u32>) -> bool {
+    pub(crate) fn is_straight(&self, range: Range<u32>) -> bool {
         self.branches.range(range).next().is_none()
     }
 
@@ -61,7 +61,7 @@ mod tests {
         let layout = Layout {
             entries: &BTreeSet::from([0, 15]),
             branches: &BTreeSet::from([8, 28]),
-            line: Box::new(|offset| Some(offset / 10)),
+            line: &|offset| Some(offset / 10),
         };
         let placed = [9, 11, 16, 22, 31].map(|at| (layout.follows(at), layout.merged_into(at)));
         let follows = (true, None);

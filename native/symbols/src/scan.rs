@@ -67,12 +67,12 @@ struct Query<'a> {
 }
 
 pub(crate) struct Scanner {
-    pub(crate) pdb: Pdb,
+    pub(crate) pdb: Rc<Pdb>,
     assembly: Option<Assembly>,
     /// The tokens of the methods that ran.
     compiled: BTreeSet<u32>,
     /// As in [`Module::maps`].
-    maps: BTreeMap<u32, BTreeSet<u32>>,
+    maps: Rc<BTreeMap<u32, BTreeSet<u32>>>,
     methods: HashMap<u32, Rc<[Instruction]>>,
     targets: Option<Rc<HashMap<Slot, Vec<Callee>>>>,
 }
@@ -87,10 +87,10 @@ impl Scanner {
     pub(crate) fn new(pdb: Pdb, assembly: Option<Assembly>, module: &mut Module) -> Self {
         let (methods, targets) = Default::default();
         Self {
-            pdb,
+            pdb: pdb.into(),
             assembly,
             compiled: std::mem::take(&mut module.compiled),
-            maps: std::mem::take(&mut module.maps),
+            maps: std::mem::take(&mut module.maps).into(),
             methods,
             targets,
         }
@@ -105,27 +105,30 @@ impl Scanner {
         // Precompiled code inlines nothing by a profile.
         let most_guesses = if code.precompiled { 0 } else { MOST_GUESSES };
         let branches = self.assembly.as_ref().map(|of| of.branches(method));
-        let branches = branches.unwrap_or_default();
-        let mut find = |range: &Range<u32>,
-                        guesses,
-                        depth,
-                        wanted: &dyn Fn(&Instruction) -> bool| {
-            let mut query = Query {
-                wanted,
-                callees: seen.callees,
-                guesses,
-                steps: 0,
-            };
-            let mut found = self.search_own(method, range, depth, &mut query);
-            if depth > 0 && *range != WHOLE {
-                found =
-                    self.under_entry(code, found, &branches, seen.clues.places.len(), &mut query);
-            }
-            let offsets = found.iter().map(own_offset);
-            let span = offsets.clone().min()?..offsets.max()?;
-            let is_in_order = code.is_mapped() && branches.range(span).next().is_none();
-            choose(found, &seen.clues, is_in_order).filter(|_| query.steps <= MOST_STEPS)
+        let (maps, pdb, no_map) = (self.maps.clone(), self.pdb.clone(), BTreeSet::new());
+        let layout = Layout {
+            entries: maps.get(&code.body).unwrap_or(&no_map),
+            branches: &branches.unwrap_or_default(),
+            line: &|offset| Some(pdb.line(method, offset)?.1),
         };
+        let mut find =
+            |range: &Range<u32>, guesses, depth, wanted: &dyn Fn(&Instruction) -> bool| {
+                let mut query = Query {
+                    wanted,
+                    callees: seen.callees,
+                    guesses,
+                    steps: 0,
+                };
+                let mut found = self.search_own(method, range, depth, &mut query);
+                if depth > 0 && *range != WHOLE {
+                    found =
+                        self.under_entry(code, found, &layout, seen.clues.places.len(), &mut query);
+                }
+                let offsets = found.iter().map(own_offset);
+                let span = offsets.clone().min()?..offsets.max()?;
+                let is_in_order = code.is_mapped() && layout.is_straight(span);
+                choose(found, &seen.clues, is_in_order).filter(|_| query.steps <= MOST_STEPS)
+            };
         let mut find_deed = |range, guesses| {
             Deed::SIGNS
                 .into_iter()
@@ -216,45 +219,25 @@ impl Scanner {
         &mut self,
         code: Code,
         mut found: Vec<Lines>,
-        branches: &BTreeSet<u32>,
+        layout: &Layout,
         places: usize,
         query: &mut Query,
     ) -> Vec<Lines> {
         let method = code.token & ROW;
         let merged = self.search_own(method, &(0..code.il_start), 0, query);
         // IL that was found by elimination is no entry of this map.
-        let entries = self
-            .maps
-            .get(&code.body)
-            .filter(|of| of.contains(&code.il_start));
-        let Some(entries) = &entries.filter(|_| found.len() + merged.len() > 0).cloned() else {
+        if !layout.entries.contains(&code.il_start) {
             return found;
-        };
-        let layout = self.layout(method, entries, branches);
+        }
         let has_strays = found.iter().any(|of| layout.is_left_out(own_offset(of)));
         found.retain(|of| layout.follows(own_offset(of)));
         let is_merged = |of: &Lines| layout.merged_into(own_offset(of)) == Some(code.il_start);
         found.splice(..0, merged.into_iter().filter(is_merged));
-        drop(layout);
         if found.len() < places && (has_strays || !found.is_empty()) {
             let all = self.search_own(method, &WHOLE, DEEPEST, query).into_iter();
-            let layout = self.layout(method, entries, branches);
             found.extend(all.filter(|of| layout.is_left_out(own_offset(of))));
         }
         found
-    }
-
-    fn layout<'a>(
-        &'a self,
-        method: u32,
-        entries: &'a BTreeSet<u32>,
-        branches: &'a BTreeSet<u32>,
-    ) -> Layout<'a> {
-        Layout {
-            entries,
-            branches,
-            line: Box::new(move |offset| Some(self.pdb.line(method, offset)?.1)),
-        }
     }
 
     /// As `search`, but only those that have a line in the method itself.
