@@ -1,8 +1,7 @@
 //! The memory that a run can have, and giving back what an earlier one took.
 
 use gctest_system::cgroup::Cgroups;
-use gctest_system::machine;
-use gctest_system::memory::trim_malloc;
+use gctest_system::{machine, malloc};
 
 use crate::calls::call;
 use crate::{Runtime, Stop};
@@ -28,6 +27,6 @@ pub fn give_back_memory(runtime: &dyn Runtime) -> Result<(), Stop> {
     if let Some(calls) = runtime.calls() {
         let () = call!(calls, "runtime.give_back_memory")?;
     }
-    trim_malloc();
+    malloc::reset();
     Ok(())
 }

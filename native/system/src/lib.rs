@@ -16,6 +16,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub mod malloc;
 pub mod own_program;
 pub mod shell;
 pub mod visual_studio;

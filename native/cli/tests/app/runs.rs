@@ -248,10 +248,16 @@ fn a_run_is_not_charged_with_the_memory_of_the_one_before() {
     };
     let [fresh_peak, handles_peak, after_peak] =
         [fresh, handles, after].map(|record| record.peak_rss_bytes.unwrap());
-    assert!(handles_peak > fresh_peak + (64 << 20), "{handles_peak}");
+    let [fresh_start, after_start] = [fresh, after].map(|record| record.start_rss_bytes.unwrap());
+    // About 15 MiB stay: the runtime's list of pinned objects, and compiled code.
     assert!(
-        after_peak < fresh_peak + (24 << 20),
+        after_start < fresh_start + (24 << 20),
+        "{after_start} after {fresh_start}"
+    );
+    // A peak varies by 10 MiB with the threads' turns, and that of `handles` is about 75 MiB higher.
+    assert!(handles_peak > fresh_peak + (48 << 20), "{handles_peak}");
+    assert!(
+        (after_start..fresh_peak + (36 << 20)).contains(&after_peak),
         "{after_peak} after {fresh_peak}"
     );
-    assert!(after.start_rss_bytes.unwrap() < after_peak);
 }
