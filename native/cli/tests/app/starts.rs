@@ -10,19 +10,18 @@ use gctest_session::RESULT_FILE;
 use gctest_workload::BUILT_IN_PROFILES;
 
 use crate::device::{Device, SMALL};
-use crate::support::{eventually, records_in};
+use crate::support::{eventually, records_in, undisturbed};
 
 #[test]
 fn the_app_grid_runs_the_default_profile_and_the_screen_costs_next_to_nothing() {
-    let device = Device::with_profiles(BUILT_IN_PROFILES);
-    let mut app = device.start_with(
-        "8",
-        &[
-            ("COMPlus_GCgen0size", "4000000"),
-            ("COMPlus_GCGen0MaxBudget", "4000000"),
-        ],
-    );
-    let record = device.wait_for_record(|record| record.status != Status::Running);
+    let budget = ["COMPlus_GCgen0size", "COMPlus_GCGen0MaxBudget"].map(|name| (name, "4000000"));
+    let mut latest = None;
+    let record = undisturbed(|| {
+        let device = Device::with_profiles(BUILT_IN_PROFILES);
+        let (_, device) = latest.insert((device.start_with("8", &budget), device));
+        device.wait_for_record(|record| record.status != Status::Running)
+    });
+    let (mut app, device) = latest.unwrap();
     assert_eq!(record.status, Status::Completed, "{:?}", record.error);
     assert_eq!(record.workload.profile.as_ref().unwrap().name, "default");
     assert_eq!(

@@ -100,6 +100,28 @@ fn attach_ends_and_saves_when_its_reader_has_gone() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn attach_ends_and_saves_when_its_terminal_has_gone_without_a_signal() {
+    use rustix::pty::{self, OpenptFlags};
+    let sandbox = Sandbox::new();
+    let mut target = Target::planted(&sandbox, "8", "induced 100s");
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let window = pty::openpt(flags).unwrap();
+    pty::unlockpt(&window).unwrap();
+    let terminal = pty::ioctl_tiocgptpeer(&window, flags).unwrap();
+    let mut command = sandbox.command(target.attach("").split_whitespace());
+    command.env("TERM", "dumb").stdout(terminal);
+    let mut gctest = Target(command.spawn().unwrap());
+    drop(command);
+    let mut lines = BufReader::new(fs::File::from(window)).lines();
+    let shown = lines.any(|line| line.unwrap().contains("paused"));
+    drop(lines);
+    let status = eventually("gctest's end", || gctest.0.try_wait().unwrap());
+    assert!(shown && status.success(), "{status}");
+    assert!(target.is_running() && sandbox.saved()[0].status == Status::Completed);
+}
+
+#[test]
 fn blocked_output_does_not_keep_the_process_from_ending() {
     let sandbox = Sandbox::new();
     let (_reader, mut writer) = std::io::pipe().unwrap();

@@ -1,6 +1,7 @@
 //! Being measured must not hang a program or end it, and the recording must not be lost.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use gctest_record::Status;
@@ -31,6 +32,14 @@ fn start(sandbox: &Sandbox, script: &str) -> Child {
         .arg(script)
         .stdout(Stdio::null())
         .stderr(Stdio::null());
+    // The tests may run under `nohup`, and gctest would then ignore a hang-up.
+    // SAFETY: `signal` is safe between a fork and an exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        })
+    };
     command.spawn().unwrap()
 }
 

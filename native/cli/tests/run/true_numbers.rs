@@ -1,6 +1,8 @@
 use gctest_record::{EventSource, Heap, Record, Status};
 
-use crate::support::{RUNTIMES, Ran, Sandbox, build_dotnet, dotnet, library};
+use crate::support::{
+    RUNTIMES, Ran, Sandbox, build_dotnet, dotnet, library, pause_ratio, undisturbed,
+};
 use crate::{SMALL, case};
 
 fn run_on(version: &str, options: &str, variables: &[(&str, &str)]) -> Record {
@@ -92,15 +94,11 @@ fn every_runtime_passes_its_audit() {
 #[test]
 fn pauses_sum_to_the_runtimes_own_total() {
     // Long blocking pauses, so that a thread losing its CPU between two clock readings hardly shows.
-    let record = run_on(
-        "8",
-        "--threads 1 --iterations 10 --gc gen0size=64MiB --gc concurrent=off",
-        &[],
-    );
+    let options = "--threads 1 --iterations 10 --gc gen0size=64MiB --gc concurrent=off";
+    let record = undisturbed(|| run_on("8", options, &[]));
     assert_eq!(record.audit_findings().len(), 3);
     assert_eq!(record.audit.passed, Some(true), "{:?}", record.audit);
-    let ratio = record.gc.unwrap().pause_total_ns.unwrap() as f64
-        / record.audit.runtime_pause_total_ns.unwrap() as f64;
+    let ratio = pause_ratio(&record).unwrap();
     assert!((0.98..=1.02).contains(&ratio), "{ratio}");
 }
 

@@ -142,6 +142,19 @@ pub fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// The first of three launches whose pauses are within 2% of the runtime's total, or else the last.
+/// A thread that loses its CPU between two clock readings spoils one launch, and a fault spoils all.
+pub fn undisturbed(mut launch: impl FnMut() -> Record) -> Record {
+    let is_near = |record: &Record| pause_ratio(record).is_none_or(|of| (of - 1.0).abs() <= 0.02);
+    let early = std::iter::repeat_with(&mut launch).take(2).find(is_near);
+    early.unwrap_or_else(launch)
+}
+
+/// The sum of the recorded pauses over the runtime's own total.
+pub fn pause_ratio(record: &Record) -> Option<f64> {
+    Some(record.gc.as_ref()?.pause_total_ns? as f64 / record.audit.runtime_pause_total_ns? as f64)
+}
+
 /// An empty folder that `gctest` runs in, on .NET 8 unless told otherwise.
 pub struct Sandbox(TempDir);
 

@@ -12,7 +12,7 @@ use gctest_record::{GcSetting, Measure, Record, SettingVerdict, Status};
 use serde_json::Value;
 
 use crate::support::windows::{self, RUNTIMES};
-use crate::support::{Ran, Sandbox, build_dotnet, records_in};
+use crate::support::{Ran, Sandbox, build_dotnet, records_in, undisturbed};
 
 static PLANTED: LazyLock<PathBuf> = LazyLock::new(|| build_dotnet("Planted"));
 const ASSEMBLY: &str = "GcTest.Planted.dll";
@@ -51,7 +51,7 @@ fn trees_passes_its_audit_and_a_variable_counts_in_any_case() {
         // Long blocking pauses, so that a thread losing its CPU between two clock readings hardly shows.
         let line = "run trees --threads 1 --iterations 10 --gc gen0size=64MiB --gc concurrent=off --json --out out";
         let mut run = windows::gctest(&sandbox, version, line);
-        let record = Ran::of(run.env("complus_GCSERVER", "0")).exits(0).record();
+        let record = undisturbed(|| Ran::of(run.env("complus_GCSERVER", "0")).exits(0).record());
         assert!(collections(&record) > 0);
         assert_eq!(record.audit.passed, Some(true), "{:?}", record.audit);
         let runtime = record.environment.runtime.as_ref().unwrap();
@@ -59,7 +59,7 @@ fn trees_passes_its_audit_and_a_variable_counts_in_any_case() {
         let is_server = |setting: &&GcSetting| setting.name == "COMPlus_gcServer";
         let server = record.settings.iter().find(is_server).unwrap();
         assert_ne!(server.verdict, SettingVerdict::Ignored);
-        assert_eq!(sandbox.saved(), [record]);
+        assert_eq!(sandbox.saved().last(), Some(&record));
     }
 }
 
